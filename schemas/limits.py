@@ -1,0 +1,29 @@
+"""The sizes past which a request is refused."""
+
+from schemas.base import Schema
+from schemas.errors import InputError
+
+
+class Limits(Schema):
+    """Each is a setting: `max_degree` is `GAMSERVE_MAX_DEGREE`."""
+
+    max_coefficients: int = 3_000
+    """Coefficients in one model."""
+    max_levels: int = 1_000
+    """Levels of one factor."""
+    max_smoothing_parameters: int = 50
+    """Smoothing parameters in one model."""
+    max_basis_size: int = 500
+    """A term's `k`, `df`, knots or bins."""
+    max_degree: int = 25
+    """A term's `degree`."""
+    max_grid: int = 100_000
+    """Points in the grid of a partial effect."""
+
+
+def require_within(limit: int, size: float, what: str) -> None:
+    """Refuse a `size` over its limit; `what` completes "... is 600"."""
+    if size > limit:
+        raise InputError(
+            "limit_exceeded", f"{what} is {size:,}, over the limit of {limit:,}. Ask for less."
+        )

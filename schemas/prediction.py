@@ -1,0 +1,56 @@
+"""Asking a model for predictions."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from schemas.base import Level, Notice, Schema
+
+Extrapolation = Literal["linear", "extend", "clamp", "error"]
+
+
+class CurveOptions(Schema):
+    """What predictions and partial effects have in common."""
+
+    level: float = Field(default=0.95, gt=0, lt=1)
+    """The coverage of the interval."""
+    extrapolation: Extrapolation = "linear"
+    """Beyond a column's training range: follow the curve's tangent (`linear`), continue each
+    basis as R does (`extend`), hold the last value (`clamp`), or refuse (`error`)."""
+
+
+class PredictOptions(CurveOptions):
+    scale: Literal["response", "link"] = "response"
+    """The scale of the answers: for a classifier, a probability or its log-odds."""
+    interval: Literal["confidence", "prediction"] | None = None
+    """Add `se`, `lower` and `upper`: for the mean (`confidence`) or a new response."""
+    contributions: bool = False
+    """Add `baseline` and each term's centred effect, which sum to the link-scale prediction."""
+    on_missing: Literal["error", "null"] = "error"
+    """For a row that lacks a value: refuse the request, or answer null for that row."""
+    on_unseen: Literal["error", "null"] = "error"
+    """For a row with a level that the model has not seen: likewise."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.interval is None and "level" in self.model_fields_set:
+            raise ValueError('level has no effect without interval: add "interval": "confidence"')
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Predictions:
+    """One answer per row, in arrays; NaN stands for null."""
+
+    prediction: NDArray[np.float64]
+    extrapolated: NDArray[np.intp]
+    warnings: list[Notice]
+    se: NDArray[np.float64] | None = None
+    lower: NDArray[np.float64] | None = None
+    upper: NDArray[np.float64] | None = None
+    classes: list[Level | None] | None = None
+    baseline: float | None = None
+    contributions: dict[str, NDArray[np.float64]] | None = None

@@ -1,0 +1,99 @@
+"""What a fit found."""
+
+from schemas.base import Level, Notice, Position, Schema, optional
+from schemas.spec import Spec
+from schemas.table import Input
+
+
+class Statistics(Schema):
+    """Figures for the whole model. One that is undefined is null."""
+
+    deviance: float
+    """Twice the log-likelihood lost against a perfect fit; for `gaussian`, the sum of squares."""
+    null_deviance: float
+    """The deviance of the intercept alone."""
+    deviance_explained: float | None
+    """One less the ratio of `deviance` to `null_deviance`."""
+    edf: float
+    """Effective degrees of freedom, with the intercept."""
+    residual_df: float
+    """The rows used, less `edf`."""
+    scale: float | None
+    """The dispersion (a variance): Pearson's chi-square over `residual_df`, or 1 where known."""
+    log_likelihood: float | None
+    """The log-likelihood at the fit."""
+    aic: float | None
+    """Akaike's criterion. An estimated scale counts as a parameter."""
+    bic: float | None
+    """Schwarz's criterion."""
+    r_squared: float | None = None
+    """For `gaussian`: the share of the variance explained."""
+    adjusted_r_squared: float | None = None
+    """For `gaussian`: `r_squared`, allowing for the degrees of freedom."""
+    f_statistic: float | None = None
+    """For `gaussian`: the F statistic against the intercept alone."""
+    f_p_value: float | None = None
+    """The p-value of `f_statistic`; approximate where terms are penalized."""
+
+
+class TermSummary(Schema):
+    """One term's size and test."""
+
+    name: str
+    """The name that `/partial-effect` takes."""
+    type: str
+    """The kind of term."""
+    edf: float
+    """The term's effective degrees of freedom."""
+    statistic: float | None
+    """Wald's test that the term is zero: F where the scale is estimated, else chi-square."""
+    p_value: float | None
+    """The p-value of `statistic`."""
+    knots: list[Position] | None = optional()
+    """A spline's interior knots; for a `smooth`, all of them."""
+    cuts: list[Position] | None = optional()
+    """The borders between a step's bins."""
+    levels: list[Level] | None = optional()
+    """A factor's levels, in order."""
+
+
+class Coefficient(Schema):
+    """One row of R's `summary`. An aliased coefficient has nulls."""
+
+    term: str
+    """The term's name, or `(Intercept)`."""
+    name: str
+    """What the coefficient multiplies."""
+    estimate: float | None
+    """The estimate, uncentred."""
+    se: float | None
+    """Its standard error."""
+    statistic: float | None
+    """t where the scale is estimated, else z."""
+    p_value: float | None
+    """The two-sided p-value."""
+
+
+class FitSummary(Schema):
+    """Everything about a model that follows from its data and spec."""
+
+    spec: Spec
+    """The request with every choice resolved. Posted with the dataset, it gives the same model."""
+    converged: bool
+    """Always true: a fit that does not converge is an error."""
+    rows_used: int
+    """The rows that the model was fitted on."""
+    rows_dropped: int
+    """The rows left out for lack of a value."""
+    classes: list[Level] | None = optional()
+    """A classifier's classes. `prediction` is the probability of the last."""
+    inputs: list[Input]
+    """The columns that a prediction needs."""
+    statistics: Statistics
+    """Figures for the whole model."""
+    terms: list[TermSummary]
+    """The terms, in the spec's order."""
+    coefficients: list[Coefficient]
+    """The intercept, then the coefficients of each unpenalized term."""
+    warnings: list[Notice]
+    """What the caller should know about the fit."""
