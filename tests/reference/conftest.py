@@ -1,0 +1,50 @@
+from functools import cache
+
+import pytest
+
+from .agreement import TOLERANCES
+from .cases import CASES
+from .datasets import as_csv
+
+
+@pytest.fixture(scope="session")
+def fit_once(api):
+    @cache
+    def upload(dataset):
+        reply = api.post("/datasets", content=as_csv(dataset))
+        assert reply.status_code == 201, reply.text
+        return reply.json()["id"]
+
+    @cache
+    def fit(name):
+        case = CASES[name]
+        return api.post("/models", json={"dataset": upload(case["dataset"]), **case["request"]})
+
+    return fit
+
+
+@pytest.fixture
+def case(request):
+    return {"id": request.param, **CASES[request.param]}
+
+
+@pytest.fixture
+def tolerance(case):
+    return TOLERANCES[case["accuracy"]]
+
+
+@pytest.fixture
+def model(fit_once, case):
+    reply = fit_once(case["id"])
+    assert reply.status_code == 201, reply.text
+    return reply.json()
+
+
+@pytest.fixture
+def ask(api, model):
+    def post(action, body):
+        reply = api.post(f"/models/{model['id']}/{action}", json=body)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    return post

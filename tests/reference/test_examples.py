@@ -1,0 +1,34 @@
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def run_example(server, monkeypatch, capsys):
+    def run(script):
+        monkeypatch.syspath_prepend(EXAMPLES)
+        monkeypatch.setattr(sys, "argv", [script, server.url])
+        runpy.run_path(str(EXAMPLES / script), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_wage_example_fits_both_models_and_reports_separation(run_example):
+    output = run_example("wage.py")
+    assert "R-squared 0.29" in output
+    assert "Warning (separation)" in output
+    assert "Chances of earning over 250" in output
+
+
+def test_boston_example_finds_that_splines_beat_the_linear_model(run_example):
+    output = run_example("boston.py")
+    rows = [line.split() for line in output.splitlines()]
+    r_squared = {row[0]: float(row[2]) for row in rows if row[:1] in (["linear"], ["splines"])}
+    assert r_squared["linear"] == 0.7406
+    assert r_squared["splines"] > 0.78
+    assert "along lstat" in output
