@@ -2,9 +2,9 @@ from functools import cache
 
 import pytest
 
-from .agreement import TOLERANCES
-from .cases import CASES
-from .datasets import as_csv
+from tests.reference.agreement import TOLERANCES
+from tests.reference.cases import CASES
+from tests.reference.datasets import as_csv
 
 
 @pytest.fixture(scope="session")

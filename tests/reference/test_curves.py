@@ -1,7 +1,7 @@
 import numpy as np
 
-from .agreement import assert_same_curve, assert_within
-from .cases import cases_with
+from tests.reference.agreement import assert_same_curve, assert_within
+from tests.reference.cases import cases_with
 
 
 @cases_with("intervals")

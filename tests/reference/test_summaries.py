@@ -3,9 +3,8 @@ from datetime import datetime
 import numpy as np
 
 from schemas.table import to_days
-
-from .agreement import assert_same_p_values, assert_within
-from .cases import cases_with
+from tests.reference.agreement import assert_same_p_values, assert_within
+from tests.reference.cases import cases_with
 
 
 @cases_with("statistics")

@@ -1,0 +1,75 @@
+"""A model can be rebuilt from its resolved spec, and from its plain form."""
+
+import numpy as np
+import pytest
+
+from fitting import Model
+from schemas.spec import Spec
+from tests.fitting.calls import fit, fit_spec, link_band, partial_effect, term
+from tests.fitting.samples import CURVES, OTHERS, assert_same_band, sample
+
+each_curve = pytest.mark.parametrize("curve", CURVES.values(), ids=CURVES)
+each_response = pytest.mark.parametrize("response", ["y", "event"])
+
+
+def assert_spec_replays(data, model):
+    spec = Spec.model_validate_json(model.summary.spec.model_dump_json())
+    again = fit_spec(data, spec)
+    assert again.summary.spec == model.summary.spec
+    assert again.summary.statistics.edf == pytest.approx(model.summary.statistics.edf, abs=0.01)
+    assert_same_band(link_band(again, data), link_band(model, data), model)
+
+
+def leaves(value):
+    if type(value) is dict:
+        value = [*value, *value.values()]
+    return [leaf for item in value for leaf in leaves(item)] if type(value) is list else [value]
+
+
+@each_curve
+@each_response
+def test_the_resolved_spec_gives_the_same_model(curve, response):
+    data = sample(1)
+    model = fit(data, curve, *OTHERS, response=response)
+    assert model.summary.spec.family == ("gaussian" if response == "y" else "binomial")
+    assert_spec_replays(data, model)
+
+
+@each_curve
+@pytest.mark.parametrize("zeros", [0.6, 0.95])
+def test_the_resolved_spec_gives_the_same_model_where_knots_were_merged(curve, zeros):
+    data = sample(2)
+    data["x"] = np.maximum(data["x"] - np.quantile(data["x"], zeros), 0)
+    assert_spec_replays(data, fit(data, curve, *OTHERS))
+
+
+@each_curve
+def test_the_resolved_spec_gives_the_same_model_on_datetimes(curve):
+    data = sample(3)
+    seconds = (data["x"] * 1024 * 977).astype("timedelta64[s]")
+    data["x"] = np.datetime_as_string(np.datetime64("2024-01-01T00:00:00") + seconds)
+    assert_spec_replays(data, fit(data, curve, *OTHERS))
+
+
+@each_curve
+@each_response
+def test_the_plain_form_restores_every_answer_exactly(curve, response):
+    data = sample(4)
+    model = fit(data, curve, *OTHERS, response=response)
+    restored = Model.from_plain(model.to_plain())
+    beyond = data | {"x": 2 * data["x"] - 0.5}
+    before, after = link_band(model, beyond), link_band(restored, beyond)
+    assert restored.summary == model.summary
+    assert np.array_equal(after.prediction, before.prediction)
+    assert np.array_equal(after.se, before.se)
+    assert partial_effect(restored, "x") == partial_effect(model, "x")
+
+
+@each_curve
+def test_the_plain_form_holds_no_classes_and_no_rows(curve):
+    rows = 20_000
+    parts = leaves(fit(sample(5, rows), curve, term("factor", "group")).to_plain())
+    assert {type(part) for part in parts} <= {str, int, float, bool, type(None), np.ndarray}
+    arrays = [part for part in parts if isinstance(part, np.ndarray)]
+    assert not any(array.dtype.hasobject for array in arrays)
+    assert len(parts) + sum(array.size for array in arrays) < rows
