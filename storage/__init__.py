@@ -1,0 +1,1 @@
+"""Reading tables, and keeping datasets and models. Plain data only: no mathematics."""

@@ -1,0 +1,143 @@
+"""The database that says which datasets and models exist."""
+
+import re
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from schemas.errors import InputError, NotFoundError, UnavailableError
+
+REVISION = "0001"
+"""The newest migration. Naming it here spares an up-to-date store the import of Alembic."""
+
+METADATA = sa.MetaData()
+DATASETS = sa.Table(
+    "datasets",
+    METADATA,
+    sa.Column("serial", sa.Integer, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("document", sa.LargeBinary, nullable=False),
+    info={"noun": "dataset"},
+)
+MODELS = sa.Table(
+    "models",
+    METADATA,
+    sa.Column("serial", sa.Integer, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("dataset", sa.String, nullable=False),
+    sa.Column("sha256", sa.String, nullable=False),
+    sa.Column("document", sa.LargeBinary, nullable=False),
+    info={"noun": "model"},
+)
+
+
+def new_id() -> str:
+    """Make an id that cannot be guessed, and is safe in a URL and as a file name."""
+    return secrets.token_hex(12)
+
+
+def open_catalog(path: Path) -> sa.Engine:
+    """Open the SQLite database at `path`, creating or migrating it if need be."""
+    engine = sa.create_engine(
+        sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": 30}
+    )
+    sa.event.listen(engine, "connect", _make_durable)
+    with _transaction(engine) as connection:
+        if _revision(connection) != REVISION:
+            _migrate(connection)
+    return engine
+
+
+@dataclass(frozen=True, slots=True)
+class Entries:
+    """The rows of one table, each with an `id` and a JSON `document`."""
+
+    engine: sa.Engine
+    table: sa.Table
+
+    def add(self, **values: object) -> None:
+        with _transaction(self.engine) as connection:
+            connection.execute(self.table.insert(), values)
+
+    def find(self, id: str, field: str) -> Any:
+        """Give one field of a row, or None if there is no such row."""
+        with _transaction(self.engine) as connection:
+            return connection.scalar(sa.select(self.table.c[field]).where(self.table.c.id == id))
+
+    def get(self, id: str, field: str) -> Any:
+        """Give one field of a row that must exist."""
+        value = self.find(id, field)
+        if value is None:
+            raise self._absent(id)
+        return value
+
+    def page(self, limit: int, cursor: str | None) -> tuple[list[bytes], str | None]:
+        """Give up to `limit` documents, newest first, and the cursor of the rest."""
+        serial = self.table.c.serial
+        query = sa.select(serial, self.table.c.document).order_by(serial.desc()).limit(limit + 1)
+        if cursor is not None:
+            if not re.fullmatch(r"[0-9]{1,18}", cursor):
+                raise InputError(
+                    "invalid_cursor", f"{cursor!r} is not a cursor. Use the one that a page gave."
+                )
+            query = query.where(serial <= int(cursor))
+        with _transaction(self.engine) as connection:
+            rows = connection.execute(query).all()
+        following = str(rows[limit].serial) if len(rows) > limit else None
+        return [row.document for row in rows[:limit]], following
+
+    def delete(self, id: str) -> None:
+        with _transaction(self.engine) as connection:
+            if not connection.execute(self.table.delete().where(self.table.c.id == id)).rowcount:
+                raise self._absent(id)
+
+    def _absent(self, id: str) -> NotFoundError:
+        noun = self.table.info["noun"]
+        return NotFoundError(
+            f"{noun}_not_found", f"There is no {noun} {id!r}. GET /{self.table.name} lists them."
+        )
+
+
+@contextmanager
+def _transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
+    try:
+        with engine.begin() as connection:
+            yield connection
+    except sa.exc.OperationalError as error:
+        raise UnavailableError(
+            "storage_unavailable", f"The catalog cannot be used: {error.orig}. Try again later."
+        ) from error
+
+
+def _make_durable(connection: sqlite3.Connection, _: object) -> None:
+    # WAL can corrupt with several writers in the SQLite that common images ship, so the default
+    # rollback journal stays. There a commit is the journal's removal, which only EXTRA syncs.
+    connection.execute("PRAGMA synchronous = EXTRA")
+
+
+def _revision(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    return revision
+
+
+def _migrate(connection: sa.Connection) -> None:
+    from alembic import command, config, util
+
+    # Processes that start together queue here, and all but the first then find nothing to do.
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "storage:migrations")
+    try:
+        command.upgrade(settings, REVISION)
+    except util.CommandError as error:
+        raise UnavailableError(
+            "catalog_too_new", f"A newer gamserve wrote this catalog. Upgrade to open it. {error}"
+        ) from error

@@ -1,0 +1,77 @@
+"""Stored tables: a file of typed columns each, and a catalog row that describes it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from schemas.datasets import Dataset, ReadOptions
+from schemas.errors import ServiceError
+from schemas.table import Input, JsonTable, Table
+from storage import column_file
+from storage.catalog import Entries, new_id
+from storage.files import Folder
+from storage.tables import Parsed, conform, parse_file, parse_json
+
+
+@dataclass(frozen=True, slots=True)
+class Datasets:
+    entries: Entries
+    files: Folder
+
+    def add(self, parsed: Parsed) -> Dataset:
+        """Keep a table, durably."""
+        id = new_id()
+        dataset = Dataset(
+            id=id,
+            rows=parsed.rows,
+            columns=parsed.columns,
+            warnings=parsed.warnings,
+            created=datetime.now(UTC),
+            sha256=self.files.write(id, column_file.encode(parsed.data, parsed.rows)),
+        )
+        self.entries.add(id=id, document=dataset.model_dump_json().encode())
+        return dataset
+
+    def add_file(
+        self,
+        path: Path,
+        options: ReadOptions,
+        content_type: str | None = None,
+        filename: str | None = None,
+    ) -> Dataset:
+        """Read and keep an upload. The file at `path` is still the caller's to remove."""
+        return self.add(parse_file(path, options, content_type, filename))
+
+    def add_json(self, table: JsonTable) -> Dataset:
+        return self.add(parse_json(table))
+
+    def get(self, id: str) -> Dataset:
+        return Dataset.model_validate_json(self.entries.get(id, "document"))
+
+    def page(self, limit: int, cursor: str | None) -> tuple[list[Dataset], str | None]:
+        """Give up to `limit` datasets, newest first, and the cursor of the rest."""
+        documents, following = self.entries.page(limit, cursor)
+        return [Dataset.model_validate_json(document) for document in documents], following
+
+    def delete(self, id: str) -> None:
+        self.entries.delete(id)
+        self.files.delete(id)
+
+    def load(self, id: str, names: Iterable[str]) -> Table:
+        """Map the named columns into memory. They stay valid if the dataset is then deleted."""
+        path = self.files.path(self.entries.get(id, "id"))
+        try:
+            return column_file.read(path, names)
+        except (FileNotFoundError, KeyError, ValueError) as error:
+            self.entries.get(id, "id")  # A dataset that was deleted meanwhile is not a damaged one.
+            raise ServiceError(
+                "dataset_damaged",
+                f"The file of dataset {id!r} is missing or damaged. "
+                "Restore it from a backup, or upload the table again.",
+            ) from error
+
+    def load_as(self, id: str, inputs: Sequence[Input]) -> Table:
+        """Load a model's inputs, as the types that it was fitted on."""
+        table = self.load(id, [wanted.name for wanted in inputs])
+        return {wanted.name: conform(table[wanted.name], wanted) for wanted in inputs}

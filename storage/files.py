@@ -1,0 +1,76 @@
+"""Folders of files that are written once, and durably."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from schemas.errors import UnavailableError
+
+Chunks = Sequence[bytes | memoryview]
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    root: Path
+    suffix: str
+
+    def path(self, id: str) -> Path:
+        return self.root / f"{id}{self.suffix}"
+
+    def write(self, id: str, chunks: Chunks) -> str:
+        """Create a file that outlasts a power cut, and give its SHA-256.
+
+        Nothing reads a file before the catalog names it, so it needs no temporary name.
+        """
+        try:
+            with ThreadPoolExecutor(1) as pool:
+                digest = pool.submit(sha256, chunks)
+                _create(self.path(id), chunks)
+        except OSError as error:
+            raise UnavailableError(
+                "storage_unavailable", f"A file cannot be saved: {error.strerror}. Try again later."
+            ) from error
+        return digest.result()
+
+    def delete(self, id: str) -> None:
+        self.path(id).unlink(missing_ok=True)
+
+
+def sha256(chunks: Chunks) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def make_folder(path: Path) -> Path:
+    """Create a folder and its parents, each recorded durably in the one above."""
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        _sync_folder(path.parent)
+    return path
+
+
+def _create(path: Path, chunks: Chunks) -> None:
+    file = path.open("xb")
+    try:
+        with file:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        _sync_folder(path.parent)
+    except OSError:
+        path.unlink()
+        raise
+
+
+def _sync_folder(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""The catalog's Alembic migrations: a package, so that they ship in the wheel."""

@@ -1,0 +1,83 @@
+"""Fitted models: a joblib file of plain data each, and a catalog row with its hash."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+import numpy as np
+
+from schemas.errors import ServiceError
+from storage.catalog import Entries
+from storage.files import Folder, sha256
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Models:
+    entries: Entries
+    files: Folder
+
+    def add(self, id: str, plain: dict[str, Any], document: bytes, dataset: str) -> None:
+        """Keep a model's numbers (`plain`) and its JSON reply (`document`), durably."""
+        _require_plain(plain, "model")
+        content = io.BytesIO()
+        joblib.dump({"format_version": FORMAT_VERSION, "model": plain}, content)
+        digest = self.files.write(id, [content.getvalue()])
+        self.entries.add(id=id, dataset=dataset, sha256=digest, document=document)
+
+    def document(self, id: str) -> bytes:
+        document: bytes = self.entries.get(id, "document")
+        return document
+
+    def load(self, id: str) -> dict[str, Any]:
+        """Give back the `plain` that was added."""
+        digest = self.entries.get(id, "sha256")
+        try:
+            content = self.files.path(id).read_bytes()
+        except FileNotFoundError:
+            content = b""
+        # Loading can run code, so the very bytes that were checked are the ones loaded.
+        if sha256([content]) != digest:
+            self.entries.get(id, "id")  # A model that was deleted meanwhile is not a damaged one.
+            raise ServiceError(
+                "model_damaged",
+                f"The file of model {id!r} is missing or has been altered. "
+                "Restore it from a backup, or fit the model again.",
+            )
+        saved = joblib.load(io.BytesIO(content))
+        if saved["format_version"] > FORMAT_VERSION:
+            raise ServiceError(
+                "model_too_new", f"A newer gamserve saved model {id!r}. Upgrade to use it."
+            )
+        plain: dict[str, Any] = saved["model"]
+        return plain
+
+    def page(self, limit: int, cursor: str | None) -> tuple[list[bytes], str | None]:
+        """Give up to `limit` documents, newest first, and the cursor of the rest."""
+        return self.entries.page(limit, cursor)
+
+    def exists(self, id: str) -> bool:
+        return self.entries.find(id, "id") is not None
+
+    def delete(self, id: str) -> None:
+        self.entries.delete(id)
+        self.files.delete(id)
+
+
+def _require_plain(value: Any, where: str) -> None:
+    """Refuse anything that would tie the file to a class, which a later version might lack."""
+    kind = type(value)
+    if kind is dict:
+        for key, item in value.items():
+            _require_plain(key, f"a key of {where}")
+            _require_plain(item, f"{where}[{key!r}]")
+    elif kind in (list, tuple):
+        for index, item in enumerate(value):
+            _require_plain(item, f"{where}[{index}]")
+    elif kind is np.ndarray:
+        if value.dtype.hasobject:
+            raise TypeError(f"{where} is an array of objects, not plain data")
+    elif kind not in (str, int, float, bool, type(None)):
+        raise TypeError(f"{where} is a {kind.__name__}, not plain data")

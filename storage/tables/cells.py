@@ -1,0 +1,113 @@
+"""What a single value means, as the type that a model was fitted on."""
+
+import math
+import re
+import reprlib
+from collections.abc import Mapping
+from datetime import datetime
+
+from schemas.base import Level
+from schemas.errors import InputError
+from schemas.table import Input, to_days
+
+MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "NaN", "nan", "NaT")
+BOOLEANS = {"true": True, "false": False}
+BITS = {"1": True, "0": False}
+CODE = r"^(?:0[0-9]+|[0-9]{17,})$"
+"""Digits that are a label: with a leading zero, or more of them than a float holds."""
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_EXPECTED = {
+    "number": "is not a number. Send a number, or null for a missing value.",
+    "datetime": "is not a date. Write it in ISO 8601, as 2024-03-31 or 2024-03-31T14:30:00.",
+}
+INFINITE = "is infinite. Send a finite number, or null for a missing value."
+
+
+class CellError(ValueError):
+    """A value cannot be read. The message completes "<the value> ..."."""
+
+
+def quote(value: object) -> str:
+    """Show a value in a message, cut short if it is long."""
+    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
+
+
+def fault(code: str, column: str, place: str, value: object, problem: str) -> InputError:
+    return InputError(code, f"In column {column!r}, {place}: {quote(value)} {problem}")
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
+def to_float(value: object, wanted: Input) -> float:
+    """Read a number, or a datetime as days. A missing value is NaN."""
+    if isinstance(value, str):
+        text = value.strip()
+        if not text or text in MISSING_WORDS:
+            return math.nan
+        if wanted.type == "datetime":
+            return _days(text, wanted)
+        if is_number(text) and not (wanted.levels and re.match(CODE, text)):
+            return _finite(text)
+    elif value is None or value != value:
+        return math.nan
+    elif wanted.type == "number" and isinstance(value, int | float) and not isinstance(value, bool):
+        return _finite(value)
+    raise CellError(_EXPECTED[wanted.type])
+
+
+def zone_problem(wanted: Input) -> str:
+    if wanted.zoned:
+        return "has no time zone, but the model's times had one. Add it, as in 2024-03-31T14:30Z."
+    return "has a time zone, but the model's times had none. Leave it out."
+
+
+def to_level(value: object, known: Mapping[tuple[bool, Level], int]) -> Level | None:
+    """Find the known level that a value spells, or else give the value. None is missing."""
+    if value is None or value != value or (isinstance(value, str) and not value.strip()):
+        return None
+    if not isinstance(value, bool | int | float | str):
+        raise CellError("is not a single value. Send text, a number, true or false.")
+    if isinstance(value, float) and math.isinf(value):
+        raise CellError(INFINITE)
+    return next((level for level in _spellings(value) if level_key(level) in known), value)
+
+
+def level_key(level: Level) -> tuple[bool, Level]:
+    """Keep true apart from 1, which Python holds equal."""
+    return isinstance(level, bool), level
+
+
+def _spellings(value: Level) -> list[Level]:
+    """List the levels that a value could mean, the closest first."""
+    if isinstance(value, bool):
+        return [value, str(value).lower(), str(value).upper(), str(value)]
+    text = value.strip() if isinstance(value, str) else str(value).removesuffix(".0")
+    spellings: list[Level] = [value, text]
+    if is_number(text) and not re.match(CODE, text):
+        spellings.append(float(text))
+    if (truth := BOOLEANS.get(text.lower(), BITS.get(text))) is not None:
+        spellings.append(truth)
+    return spellings
+
+
+def _finite(value: float | str) -> float:
+    try:
+        number = float(value)
+    except OverflowError:
+        raise CellError(INFINITE) from None
+    if math.isinf(number):
+        raise CellError(INFINITE)
+    return number
+
+
+def _days(text: str, wanted: Input) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise CellError(_EXPECTED["datetime"]) from None
+    if (moment.tzinfo is not None) != bool(wanted.zoned):
+        raise CellError(zone_problem(wanted))
+    return to_days(moment)

@@ -1,0 +1,98 @@
+"""Reading a column of text as dates and times."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from schemas.errors import InputError
+from storage.tables.raw import RawColumn
+
+_PLAIN = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y")
+_DAY_FIRST = ("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y")
+_MONTH_FIRST = ("%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y")
+_CLOCKS = ("T%H:%M:%S%.f", " %H:%M:%S%.f", "T%H:%M", " %H:%M")
+_TIMES = (
+    "",
+    *(clock + zone for zone in ("", "%#z") for clock in _CLOCKS),
+    " %I:%M:%S %p",
+    " %I:%M %p",
+)
+
+_YEAR_LAST = r"^[0-9]{1,2}[/.-][0-9]{1,2}[/.-][0-9]{4}"
+_DATE = rf"{_YEAR_LAST}|^[0-9]{{4}}[/.-][0-9]{{1,2}}[/.-][0-9]|^\w+[ -]\w+,?[ -][0-9]{{4}}"
+_SHORT_YEAR = (
+    r"^(?:[0-9]{1,2}/[0-9]{1,2}/|[0-9]{2}\.[0-9]{2}\.|[0-9]{1,2}-[A-Za-z]{3}-)[0-9]{2}(?: |$)"
+)
+_MAX_MISSES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Moments:
+    times: pl.Series
+    """In UTC where `zoned`, and null where the text is missing or is not a date."""
+    zoned: bool
+
+
+def read_dates(raw: RawColumn) -> Moments:
+    """Read whichever values are dates, and refuse those that could be read in two ways."""
+    text = raw.text.str.strip_chars()
+    if raw.options.date_format:
+        return _parse(raw, text, (raw.options.date_format, "%Y-%m-%d"))
+    sample = text.drop_nulls().head(100)
+    if len(sample) and sample.str.contains(_SHORT_YEAR).all():
+        raise _ambiguous(raw, text.is_not_null(), "has a year of two digits", "%y")
+    if not sample.str.contains(_DATE).any():
+        return _parse(raw, text, ())
+    if not text.str.contains(_YEAR_LAST).any():
+        return _parse(raw, text, _PLAIN)
+    days, months = (_parse(raw, text, order + _PLAIN) for order in (_DAY_FIRST, _MONTH_FIRST))
+    differ = days.times != months.times
+    if days.times.count() == months.times.count() and differ.any():
+        raise _ambiguous(raw, differ, "could have the day or the month first", "%Y")
+    return max(days, months, key=lambda moments: moments.times.count())
+
+
+def _ambiguous(raw: RawColumn, where: pl.Series, problem: str, year: str) -> InputError:
+    return raw.fault(
+        "ambiguous_date",
+        where,
+        f"{problem}. Write dates as 2024-03-31, or set date_format, as in %d/%m/{year} or "
+        f"%m/%d/{year}. If these are not dates, set types={raw.name}:category.",
+    )
+
+
+def _parse(raw: RawColumn, text: pl.Series, dates: tuple[str, ...]) -> Moments:
+    """Find a format for the first unread value, apply it to all, and repeat."""
+    formats = [date + time for date in dates for time in _TIMES]
+    times = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
+    zones: set[bool] = set()
+    misses: list[str] = []
+    while formats and len(misses) < _MAX_MISSES:
+        unread = text.filter(times.is_null() & ~text.is_in(misses))
+        if unread.is_empty():
+            break
+        first = unread.head(1)
+        format = next((format for format in formats if _strptime(first, format).count()), None)
+        if format is None:
+            misses.append(first.item())
+            continue
+        formats.remove(format)
+        zones.add("z" in format)
+        if len(zones) > 1:
+            raise raw.fault(
+                "mixed_zones",
+                text == first.item(),
+                "differs from the times before it in having or lacking a zone. "
+                "Give all of them a zone, or none.",
+            )
+        times = times.zip_with(times.is_not_null(), _strptime(text, format))
+    return Moments(times, True in zones)
+
+
+def _strptime(text: pl.Series, format: str) -> pl.Series:
+    try:
+        times = text.str.to_datetime(format, time_unit="us", strict=False, cache=False)
+    except pl.exceptions.PolarsError:
+        times = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
+    # %Y also takes two digits, which would put 03/04/24 in the first century.
+    return times.dt.replace_time_zone(None).set(~times.dt.year().is_between(1000, 9999), None)

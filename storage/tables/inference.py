@@ -1,0 +1,180 @@
+"""Settling a column's type, from every one of its values."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from schemas.base import Level
+from schemas.errors import InputError
+from schemas.table import MICROSECONDS_PER_DAY, Column, ColumnType
+from storage.tables import cells
+from storage.tables.dates import Moments, read_dates
+from storage.tables.numbers import read_numbers
+from storage.tables.raw import RawColumn, missing_words
+
+_EXACT_INTEGERS = 2**53
+_AMOUNT = r"^[-+(]?(?:\p{Sc} ?-?[0-9][0-9., ]*|[0-9][0-9.,\s]*[%\p{Sc}])\)?$"
+_DAYS = (-719_162, 2_932_897 - 1e-8)
+"""The years 1 to 9999, which ISO 8601 can write."""
+
+
+def typed(raw: RawColumn, declared: ColumnType | None) -> Column:
+    """Read a column as the type declared, or else as the one that its values show."""
+    if not raw.is_readable:
+        raise InputError(
+            "invalid_value",
+            f"Column {raw.name!r} does not hold single numbers, words, booleans or dates.",
+        )
+    native = _native(raw, declared)
+    if native is not None:
+        return native
+    if declared is None:
+        return _infer(raw)
+    return as_category(raw) if declared == "category" else _convert(raw, declared)
+
+
+def as_category(raw: RawColumn) -> Column:
+    """Make a level of each distinct value."""
+    if not raw.is_readable or not raw.is_text:
+        column = typed(raw, None)
+        if column.type in ("number", "boolean"):
+            return _numeric_levels(raw, column) if column.type == "number" else _recast(column)
+    words = raw.text.unique().drop_nulls().sort()
+    levels: list[Level] = words.to_list()
+    if raw.literals:
+        levels = [raw.literals.get(word, word) for word in words]
+    elif raw.untyped and words.str.contains("^(?:0|-?[1-9][0-9]{0,14})$").all():
+        levels = words.cast(pl.Int64).to_list()
+    if raw.literals or (levels and isinstance(levels[0], int)):
+        order = sorted(range(len(levels)), key=lambda i: (isinstance(levels[i], str), levels[i]))
+        words, levels = words.gather(order), [levels[index] for index in order]
+    return Column("category", _floats(raw.text.cast(pl.Enum(words)).to_physical()), tuple(levels))
+
+
+def _recast(boolean: Column) -> Column:
+    return replace(boolean, type="category")
+
+
+def _numeric_levels(raw: RawColumn, column: Column) -> Column:
+    if (infinite := np.isinf(column.values)).any():
+        raise raw.fault("invalid_value", pl.Series(infinite), cells.INFINITE)
+    absent = np.isnan(column.values)
+    distinct = np.unique(column.values[~absent])
+    codes = np.where(absent, np.nan, np.searchsorted(distinct, column.values))
+    levels = [
+        int(x) if x.is_integer() and abs(x) < _EXACT_INTEGERS else x for x in distinct.tolist()
+    ]
+    return Column("category", codes, tuple(levels))
+
+
+def _native(raw: RawColumn, declared: ColumnType | None) -> Column | None:
+    """Take a column whose format gives it a type, unless another is declared."""
+    values, dtype = raw.values, raw.values.dtype
+    if dtype == pl.Boolean and declared in (None, "boolean"):
+        return _boolean(values)
+    if dtype in (pl.Date, pl.Datetime) and declared in (None, "datetime"):
+        zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone is not None
+        return _datetime(raw, Moments(values, zoned))
+    if not dtype.is_numeric() or declared not in (None, "number"):
+        return None
+    # A decimal goes through its text, so that it becomes the nearest float.
+    floats = _floats(values.cast(pl.String) if dtype.is_decimal() else values)
+    if declared is None and dtype.is_integer() and (np.abs(floats) >= _EXACT_INTEGERS).any():
+        return as_category(replace(raw, values=raw.text))
+    if markers := [float(word) for word in raw.missing if cells.is_number(word)]:
+        floats = np.where(np.isin(floats, markers), np.nan, floats)
+    return Column("number", floats)
+
+
+def _as_untyped(raw: RawColumn) -> RawColumn:
+    """Let `NA` mean missing in text that is about to be read as something other than text."""
+    return raw if raw.untyped else replace(raw, missing=missing_words(raw.options, untyped=True))
+
+
+def _convert(raw: RawColumn, declared: ColumnType) -> Column:
+    raw = _as_untyped(raw)
+    if declared == "number":
+        values = read_numbers(raw)
+        column, remedy = Column("number", _floats(values)), "set missing or decimal"
+    elif declared == "boolean":
+        values = _truths(raw.text, cells.BOOLEANS | cells.BITS)
+        column, remedy = _boolean(values), "set missing"
+    else:
+        moments = read_dates(raw)
+        values = moments.times
+        column, remedy = _datetime(raw, moments), "set missing or date_format"
+    if (unread := values.is_null() & raw.text.is_not_null()).any():
+        raise raw.fault("invalid_value", unread, f"is not a {declared}. Correct it, or {remedy}.")
+    return column
+
+
+def _infer(raw: RawColumn) -> Column:
+    text = raw.text
+    present = text.count()
+    if not present:
+        return Column("number", np.full(len(text), np.nan))
+    numbers = read_numbers(raw) if raw.untyped else text.cast(pl.Float64, strict=False)
+    if numbers.count() and _are_codes(text, numbers):
+        return as_category(raw)
+    if raw.untyped and numbers.count() == present:
+        return Column("number", _floats(numbers))
+    if raw.untyped and text.drop_nulls()[0].lower() in cells.BOOLEANS:
+        truths = _truths(text, cells.BOOLEANS)
+        if truths.count() == present:
+            return _boolean(truths)
+    dated = _as_untyped(raw)
+    moments = read_dates(dated)
+    if 0 < moments.times.count() == dated.text.count():
+        return _datetime(raw, moments)
+    stray = _stray(text, numbers) or _stray(dated.text, moments.times) or _amount(text)
+    return replace(as_category(raw), stray=stray)
+
+
+def _are_codes(text: pl.Series, numbers: pl.Series) -> bool:
+    """Tell whole numbers that a float would spoil: by a leading zero, or by their length."""
+    if any((part != part.floor()).any() for part in (numbers.head(100), numbers)):
+        return False
+    long = text.filter(numbers.abs() >= _EXACT_INTEGERS)
+    padded = text.filter(text.str.starts_with("0"))
+    return long.str.contains("^[+-]?[0-9]+$").any() or padded.str.contains(cells.CODE).any()
+
+
+def _stray(text: pl.Series, values: pl.Series) -> str | None:
+    """Give the first word that was not read, if most rows were, or most of many distinct words."""
+    if values.count() in (0, text.count()):
+        return None
+    words = text.filter(values.is_null()).drop_nulls()
+    mostly = values.count() > len(words) or values.n_unique() > max(10, words.n_unique())
+    return words[0] if mostly else None
+
+
+def _amount(text: pl.Series) -> str | None:
+    """Give the first of a column of amounts such as $1,200 or 12%, which are not levels."""
+    sample = text.drop_nulls().head(1000)
+    amounts = sample.filter(sample.str.contains(_AMOUNT))
+    return amounts[0] if 2 * len(amounts) > len(sample) and amounts.n_unique() > 10 else None
+
+
+def _truths(text: pl.Series, words: dict[str, bool]) -> pl.Series:
+    return text.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Boolean)
+
+
+def _boolean(truths: pl.Series) -> Column:
+    return Column("boolean", _floats(truths), (False, True))
+
+
+def _datetime(raw: RawColumn, moments: Moments) -> Column:
+    days = _floats(moments.times.dt.epoch("us")) / MICROSECONDS_PER_DAY
+    if (outside := (days < _DAYS[0]) | (days >= _DAYS[1])).any():
+        raise InputError(
+            "invalid_value",
+            f"In column {raw.name!r}, {raw.place(int(outside.argmax()))}: the date is outside "
+            "the years 1 to 9999. Correct it, or make it null.",
+        )
+    return Column("datetime", days, zoned=moments.zoned)
+
+
+def _floats(values: pl.Series) -> NDArray[np.float64]:
+    return values.cast(pl.Float64).to_numpy()

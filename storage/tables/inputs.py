@@ -1,0 +1,140 @@
+"""Reading a request's rows as the types that a model was fitted on.
+
+A category's levels are the model's, followed by any that it has not seen.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from schemas.base import Level
+from schemas.datasets import ReadOptions
+from schemas.errors import InputError
+from schemas.table import Column, Input, JsonTable, Table, to_iso
+from storage.tables import cells
+from storage.tables.formats import read_file
+from storage.tables.json_tables import column_values, count_rows
+from storage.tables.raw import RawColumn, absent_column
+from storage.tables.inference import as_category, typed
+
+_NUMBERS = {int, float}
+
+
+def read_as(table: JsonTable, inputs: Sequence[Input]) -> Table:
+    """Read JSON rows. This stays clear of polars, one call of which costs more than a row does."""
+    count_rows(table)
+    return {wanted.name: _read(column_values(table, wanted.name), wanted) for wanted in inputs}
+
+
+def read_file_as(
+    source: Path | bytes, options: ReadOptions, content_type: str | None, inputs: Sequence[Input]
+) -> Table:
+    """Read the rows of a file in any format."""
+    if options.types:
+        raise InputError("invalid_option", "The model fixes each column's type. Remove types.")
+    columns = read_file(source, options, content_type, None).columns
+    for wanted in inputs:
+        if wanted.name not in columns:
+            raise absent_column(wanted.name, columns)
+    return {wanted.name: conform(_typed(columns[wanted.name], wanted), wanted) for wanted in inputs}
+
+
+def conform(column: Column, wanted: Input) -> Column:
+    """Read a column that has a type already, which need not be the model's."""
+    if column.type == wanted.type and column.type in ("number", "datetime"):
+        _check_floats(column, wanted)
+        return column
+    # Each distinct value is read once, as it would be in JSON.
+    distinct: list[Any]
+    if column.type in ("category", "boolean"):
+        distinct = [*column.levels, None]
+        codes = np.nan_to_num(column.values, nan=len(column.levels)).astype(np.intp)
+    else:
+        floats, codes = np.unique(column.values, return_inverse=True)
+        distinct = [_as_json(value, column) for value in floats.tolist()]
+    read = _read(distinct, wanted, lambda index: int(np.argmax(codes == index)))
+    return replace(read, values=read.values[codes])
+
+
+def _typed(raw: RawColumn, wanted: Input) -> Column:
+    if wanted.type in ("category", "boolean"):
+        if raw.options.missing is None:
+            raw = replace(raw, missing=raw.missing.difference(wanted.levels or ()))
+        return as_category(raw)
+    # Where numbers serve as levels, a code such as 03 has to stay text.
+    return typed(raw, None if wanted.type == "number" and wanted.levels else wanted.type)
+
+
+def _as_json(value: float, column: Column) -> Level | None:
+    if math.isnan(value):
+        return None
+    if column.type == "datetime":
+        return to_iso(value, column.zoned)
+    return int(value) if value.is_integer() else value
+
+
+def _check_floats(column: Column, wanted: Input) -> None:
+    if column.zoned == bool(wanted.zoned):
+        bad, problem = np.isinf(column.values), cells.INFINITE
+    else:
+        bad, problem = ~np.isnan(column.values), cells.zone_problem(wanted)
+    if bad.any():
+        row = int(bad.argmax())
+        value = _as_json(float(column.values[row]), column)
+        raise cells.fault("invalid_value", wanted.name, f"row {row}", value, problem)
+
+
+def _read(values: list[Any], wanted: Input, row_of: Callable[[int], int] = int) -> Column:
+    kind = wanted.type
+    if kind == "number" and _are_finite_numbers(values):
+        return Column(kind, np.array(values, np.float64))
+    if kind in ("number", "datetime"):
+        floats = _each(values, lambda value: cells.to_float(value, wanted), wanted, row_of)
+        return Column(kind, np.array(floats, np.float64), zoned=bool(wanted.zoned))
+    levels = tuple(wanted.levels or ())
+    if len(values) == 1 and type(values[0]) is str and values[0] in levels:
+        return Column(kind, np.array([levels.index(values[0])], np.float64), levels)
+    return _read_levels(values, wanted, row_of)
+
+
+def _are_finite_numbers(values: list[Any]) -> bool:
+    try:
+        return _NUMBERS.issuperset(map(type, values)) and math.isfinite(sum(values, 0.0))
+    except OverflowError:
+        return False
+
+
+def _read_levels(values: list[Any], wanted: Input, row_of: Callable[[int], int]) -> Column:
+    known = {cells.level_key(level): code for code, level in enumerate(wanted.levels or ())}
+    found = dict(known)
+
+    def code(value: object) -> float:
+        level = cells.to_level(value, known)
+        return math.nan if level is None else found.setdefault(cells.level_key(level), len(found))
+
+    codes = np.array(_each(values, code, wanted, row_of), np.float64)
+    return Column(wanted.type, codes, tuple([level for _, level in found]))
+
+
+def _each(
+    values: list[Any], read: Callable[[object], float], wanted: Input, row_of: Callable[[int], int]
+) -> list[float]:
+    """Read every value, but text that repeats only once."""
+    seen: dict[str, float] = {}
+    floats: list[float] = []
+    try:
+        for value in values:
+            if type(value) is not str:
+                floats.append(read(value))
+            elif value in seen:
+                floats.append(seen[value])
+            else:
+                floats.append(seen.setdefault(value, read(value)))
+    except cells.CellError as error:
+        place = f"row {row_of(len(floats))}"
+        raise cells.fault("invalid_value", wanted.name, place, value, str(error)) from None
+    return floats

@@ -1,0 +1,80 @@
+"""Reading a column of text as numbers, with either decimal mark."""
+
+import re
+from functools import cache
+
+import polars as pl
+
+from storage.tables.raw import RawColumn
+
+_OTHER = {".": ",", ",": "."}
+_AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_SPACERS = " '\u2019\u00a0\u202f"
+
+
+def _grouped(mark: str) -> str:
+    """Match a number whose thousands are set apart."""
+    spacer = f"[{_OTHER[mark]}{_SPACERS}]"
+    return rf"^[+-]?[1-9][0-9]{{0,2}}(?:{spacer}[0-9]{{3}})+(?:{re.escape(mark)}[0-9]*)?$"
+
+
+@cache
+def proves_mark(mark: str) -> str:
+    """Match a number that makes sense only if `mark` is the decimal mark: not 1,234 or 1.234."""
+    point, other = re.escape(mark), re.escape(_OTHER[mark])
+    lead = "[1-9][0-9]{0,2}"
+    forms = [
+        rf"(?:0[0-9]*|[0-9]{{4,}})?{point}[0-9]+",
+        rf"[0-9]+{point}(?:[0-9]{{1,2}}|[0-9]{{4,}}|[0-9]+[eE][+-]?[0-9]+)",
+        rf"{lead}(?:[{_OTHER[mark]}{_SPACERS}][0-9]{{3}})+{point}[0-9]+",
+        rf"{lead}(?:{other}[0-9]{{3}}){{2,}}",
+    ]
+    return f"^[+-]?(?:{'|'.join(forms)})$"
+
+
+def read_numbers(raw: RawColumn) -> pl.Series:
+    """Give floats, with null where the text is missing or is not a number."""
+    text = raw.text
+    mark = raw.options.decimal or ("," if raw.expects_comma else ".")
+    if mark == ".":
+        numbers = text.cast(pl.Float64, strict=False)
+        if numbers.null_count() == text.null_count():
+            return numbers
+    if not text.str.contains("[0-9]").any():
+        return text.cast(pl.Float64, strict=False)
+    text = text.str.strip_chars().str.replace("\u2212", "-", literal=True)
+    mark = raw.options.decimal or _decimal_mark(raw, text)
+    return _with_mark(text, mark)
+
+
+def _with_mark(text: pl.Series, mark: str) -> pl.Series:
+    word = pl.first()
+    plain = (
+        pl.when(word.str.contains(_grouped(mark)))
+        .then(word.str.replace_all(f"[{_OTHER[mark]}{_SPACERS}]", ""))
+        .when(~word.str.contains(_OTHER[mark], literal=True))
+        .then(word)
+    )
+    number = plain.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
+    return text.to_frame("text").select(number).to_series()
+
+
+def _decimal_mark(raw: RawColumn, text: pl.Series) -> str:
+    """Go by the column's own numbers, then by the file's, and refuse to guess against them."""
+    expected = "," if raw.expects_comma else "."
+    other = _OTHER[expected]
+    has_other = text.str.contains(other, literal=True)
+    if not has_other.any():
+        return expected
+    proofs = {mark: text.str.contains(proves_mark(mark)).sum() for mark in (expected, other)}
+    if any(proofs.values()):
+        return max(proofs, key=proofs.__getitem__)
+    doubtful = has_other & text.str.contains(_AMBIGUOUS)
+    if doubtful.any() and 2 * _with_mark(text, other).count() > text.count():
+        raise raw.fault(
+            "ambiguous_number",
+            doubtful,
+            "could have a decimal mark or a thousands separator. Set decimal=. or decimal=, to "
+            "say which character is the decimal mark.",
+        )
+    return expected

@@ -1,0 +1,119 @@
+"""A whole table with its types settled: ready to fit on, or to store."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from schemas.base import NOTICE_ROWS, Notice
+from schemas.datasets import ColumnInfo, ReadOptions
+from schemas.errors import InputError, unknown
+from schemas.table import Column, JsonTable, Table, to_iso
+from storage.tables.cells import is_number, quote
+from storage.tables.formats import read_file
+from storage.tables.inference import typed
+from storage.tables.json_tables import raw_table
+from storage.tables.raw import RawColumn, RawTable
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    rows: int
+    columns: list[ColumnInfo]
+    warnings: list[Notice]
+    data: Table
+
+    def table(self, names: Iterable[str]) -> Table:
+        """Pick the named columns."""
+        try:
+            return {name: self.data[name] for name in names}
+        except KeyError as error:
+            raise unknown("column", error.args[0], self.data) from None
+
+
+def parse_json(table: JsonTable) -> Parsed:
+    options = ReadOptions()
+    return _parse(raw_table(table, options), options)
+
+
+def parse_file(
+    source: Path | bytes,
+    options: ReadOptions,
+    content_type: str | None = None,
+    filename: str | None = None,
+) -> Parsed:
+    return _parse(read_file(source, options, content_type, filename), options)
+
+
+def _parse(table: RawTable, options: ReadOptions) -> Parsed:
+    declared = options.declared
+    for name in declared:
+        if name not in table.columns:
+            raise unknown("column", name, table.columns)
+    kept = {name: raw for name, raw in table.columns.items() if raw.is_readable or name in declared}
+    rows = max((len(raw.values) for raw in kept.values()), default=0)
+    if not rows:
+        raise InputError("empty_table", "The table has no rows of values. Send at least one.")
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        columns = pool.map(lambda raw: typed(raw, declared.get(raw.name)), kept.values())
+        data = dict(zip(kept, columns, strict=True))
+    if options.date_format and all(column.type != "datetime" for column in data.values()):
+        raise InputError(
+            "invalid_option",
+            f"No column is written as date_format {options.date_format!r}. Correct it, or set "
+            "types=COLUMN:datetime to see the first value that does not match.",
+        )
+    notices = (
+        _notice(raw, data.get(name)) for name, raw in table.columns.items() if name not in declared
+    )
+    infos = [_describe(name, column) for name, column in data.items()]
+    return Parsed(rows, infos, [*table.warnings, *filter(None, notices)], data)
+
+
+def _describe(name: str, column: Column) -> ColumnInfo:
+    missing = int(np.count_nonzero(np.isnan(column.values)))
+    info = ColumnInfo(name=name, type=column.type, missing=missing, stray=column.stray)
+    if column.type in ("category", "boolean"):
+        return info.model_copy(update={"n_levels": len(column.levels)})
+    finite = np.isfinite(column.values)
+    if not finite.any():
+        return info
+    values = column.values if finite.all() else column.values[finite]
+    ends = float(values.min()), float(values.max())
+    if column.type == "number":
+        return info.model_copy(update={"range": ends})
+    dates = tuple(to_iso(end, column.zoned) for end in ends)
+    return info.model_copy(update={"range": dates, "zoned": column.zoned})
+
+
+def _notice(raw: RawColumn, column: Column | None) -> Notice | None:
+    name = raw.name
+    if column is None:
+        return Notice(
+            code="column_skipped",
+            column=name,
+            detail=f"Column {name!r} was left out: it does not hold single numbers, words, "
+            "booleans or dates.",
+        )
+    if column.stray is not None:
+        rows = (raw.text == column.stray).arg_true().head(NOTICE_ROWS).to_list()
+        return Notice(
+            code="mixed_values",
+            column=name,
+            rows=rows,
+            detail=f"Column {name!r} looks like numbers or dates, but row {rows[0]} has "
+            f"{quote(column.stray)}, so it was read as a category. Correct the value, list it in "
+            f"missing if that is what it means, or set types={name}:category.",
+        )
+    is_text = raw.is_text and not raw.untyped and column.type == "category"
+    if is_text and all(is_number(str(level)) for level in column.levels):
+        return Notice(
+            code="numbers_as_text",
+            column=name,
+            detail=f"Column {name!r} holds numbers written as text, so it was read as a category. "
+            f"If they are quantities, send them as numbers, or set types={name}:number.",
+        )
+    return None

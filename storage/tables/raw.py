@@ -1,0 +1,73 @@
+"""Columns as a file gives them, before their types are settled."""
+
+import difflib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from schemas.base import Level, Notice
+from schemas.datasets import ReadOptions
+from schemas.errors import InputError, listing
+from storage.tables import cells
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    name: str
+    values: pl.Series
+    options: ReadOptions
+    missing: frozenset[str]
+    """The words that mean missing."""
+    untyped: bool = False
+    """Whether text may stand for numbers or booleans, as in a CSV. In JSON, text is meant."""
+    expects_comma: bool = False
+    """Whether the file as a whole looks written with decimal commas."""
+    literals: Mapping[str, Level] = field(default_factory=dict)
+    """In a JSON column of mixed types, the value behind each text that was not text."""
+    place: Callable[[int], str] = "row {}".format
+    """Where a row is, in words."""
+
+    @cached_property
+    def text(self) -> pl.Series:
+        """The values as text, with null where one is missing."""
+        text = self.values.cast(pl.String)
+        absent = text.is_in(["", *self.missing])
+        return text.set(absent, None) if absent.any() else text
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Time, pl.Null)
+
+    @property
+    def is_readable(self) -> bool:
+        dtype = self.values.dtype
+        return self.is_text or dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime)
+
+    def fault(self, code: str, where: pl.Series, problem: str) -> InputError:
+        """Blame the first row that `where` marks."""
+        row = where.arg_true()[0]
+        return cells.fault(code, self.name, self.place(row), self.text[row], problem)
+
+
+@dataclass(frozen=True, slots=True)
+class RawTable:
+    columns: dict[str, RawColumn]
+    warnings: list[Notice] = field(default_factory=list)
+
+
+def missing_words(options: ReadOptions, untyped: bool) -> frozenset[str]:
+    """Where a format has a null of its own, `NA` is a word like any other unless declared."""
+    if options.missing is None:
+        return frozenset(cells.MISSING_WORDS if untyped else ())
+    entries = options.missing
+    return frozenset([*entries, *(word.strip() for entry in entries for word in entry.split(","))])
+
+
+def absent_column(name: str, present: Collection[str]) -> InputError:
+    close = difflib.get_close_matches(name, present, n=1)
+    hint = f"Is {close[0]!r} meant?" if close else f"It has {listing(present) or 'no columns'}."
+    return InputError(
+        "missing_column", f"The model needs the column {name!r}, which the table lacks. {hint}"
+    )
