@@ -1,0 +1,1 @@
+"""Timings of the service beside its peers; see docs/performance.md."""

@@ -1,0 +1,46 @@
+"""Time the service beside its peers, and check that the fits agree."""
+
+import argparse
+import os
+import sys
+
+# These pin OpenBLAS to one CPU's kernels. They must go before NumPy loads, here and in children.
+for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(variable, None)
+
+from benchmarks import fits, report, serving  # noqa: E402
+from benchmarks.bench import Options  # noqa: E402
+from benchmarks.workloads import WORKLOADS  # noqa: E402
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("words", nargs="*", help="run only the rows whose names hold all of these")
+    add("--list", action="store_true", help="name the rows, and run nothing")
+    add("--repeats", type=int, default=3, help="runs of each timing; the best counts")
+    add("--seconds", type=int, default=5, help="the length of each load test")
+    add("--max-rows", type=int, default=sys.maxsize, help="shrink larger tables, for a quick trial")
+    add("--rscript", default="Rscript", help="by default, the one on PATH")
+    add("--wrk", default="wrk", help="by default, the one on PATH")
+    arguments = vars(parser.parse_args())
+    words, only_list = arguments.pop("words"), arguments.pop("list")
+    options = Options(**arguments)
+
+    workloads = [each for each in WORKLOADS if all(word in each.name for word in words)]
+    served = [name for name in serving.ROWS if all(word in name for word in words)]
+    if not workloads and not served:
+        parser.error("no row's name holds all of those words; --list shows the names")
+    if only_list:
+        print(*(each.name for each in workloads), *served, sep="\n")
+        return
+
+    report.print_machine()
+    results = report.print_fits(fits.measure(each, options) for each in workloads)
+    report.print_serving((name, serving.ROWS[name](options)) for name in served)
+    if strays := [result.name for result in results if not result.agrees]:
+        sys.exit(f"These fits differ from R's: {'; '.join(strays)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""A fresh service to measure, and the options of a run."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+import polars as pl
+
+from benchmarks.servers import Server, running
+
+
+@dataclass(frozen=True)
+class Options:
+    repeats: int
+    seconds: int
+    max_rows: int
+    rscript: str
+    wrk: str
+
+
+@dataclass(frozen=True)
+class Bench:
+    server: Server
+
+    def post(self, path: str, **request: Any) -> Any:
+        reply = self.server.api.post(path, **request)
+        if reply.is_error:
+            raise RuntimeError(f"POST {path} answered {reply.status_code}: {reply.text}")
+        return reply
+
+    def upload(self, table: pl.DataFrame) -> str:
+        file = BytesIO()
+        table.write_parquet(file, compression="uncompressed")
+        return str(self.post("/datasets?format=parquet", content=file.getvalue()).json()["id"])
+
+    def fit(self, dataset: str, request: dict[str, Any]) -> Any:
+        return self.post("/models", json={"dataset": dataset, **request}).json()
+
+
+@contextmanager
+def fresh_bench() -> Iterator[Bench]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running("service", "serve", "--data-dir", folder, ready="/health/ready") as server,
+    ):
+        yield Bench(server)
+
+
+def seconds_of(call: Callable[..., object], *arguments: Any, **keywords: Any) -> float:
+    start = time.perf_counter()
+    call(*arguments, **keywords)
+    return time.perf_counter() - start

@@ -1,0 +1,32 @@
+# Times one call on a table that is already in memory. peer.py describes the job and the answer.
+
+suppressPackageStartupMessages({
+  library(splines)
+  library(mgcv)
+})
+job <- jsonlite::fromJSON(commandArgs(trailingOnly = TRUE)[1])
+data <- data.table::fread(job$table, data.table = FALSE, stringsAsFactors = TRUE)
+knots <- job$knots
+eval(str2expression(job$setup))
+timed <- str2lang(job$call)
+
+LONG_RUN <- 5
+best <- list(seconds = Inf)
+for (threads in job$threads) {
+  for (run in seq_len(job$repeats)) {
+    invisible(gc())
+    start <- Sys.time()
+    result <- eval(timed)
+    seconds <- as.numeric(Sys.time() - start, units = "secs")
+    if (seconds < best$seconds) best <- list(seconds = seconds, threads = threads)
+    if (seconds > LONG_RUN) break
+  }
+}
+
+if (job$points > 0) {
+  # By default bam would round the points as well.
+  exactly <- if (inherits(result, "bam")) list(discrete = FALSE)
+  fitted <- do.call(predict, c(list(result, head(data, job$points), se.fit = TRUE), exactly))
+  best <- c(best, list(link = as.vector(fitted$fit), se = as.vector(fitted$se.fit)))
+}
+jsonlite::write_json(best, job$answer, auto_unbox = TRUE, digits = NA)

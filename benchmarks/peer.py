@@ -1,0 +1,56 @@
+"""Running a call in R."""
+
+import json
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+import psutil
+
+from benchmarks.bench import Options
+
+
+@dataclass(frozen=True)
+class PeerRun:
+    seconds: float
+    """The best over the repeats and thread counts."""
+    threads: int
+    link: list[float] = field(default_factory=list)
+    """The model's predictions at the table's first `points` rows."""
+    se: list[float] = field(default_factory=list)
+
+
+def cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+
+
+def run_in_r(
+    call: str,
+    table: pl.DataFrame,
+    options: Options,
+    *,
+    setup: str = "",
+    points: int = 0,
+    knots: dict[str, list[float]] | None = None,
+) -> PeerRun:
+    """Time `call`, after the untimed `setup`. It sees `data`, `knots` and `threads`."""
+    counts = {1, cores(), *(2**power for power in range(cores().bit_length()))}
+    with tempfile.TemporaryDirectory() as folder:
+        job, data, answer = (Path(folder, name) for name in ("job.json", "data.csv", "answer.json"))
+        table.write_csv(data)
+        fields = {
+            "table": str(data),
+            "answer": str(answer),
+            "setup": setup,
+            "call": call,
+            "threads": sorted(counts) if "threads" in call else [1],
+            "repeats": options.repeats,
+            "points": points,
+            "knots": knots,
+        }
+        job.write_text(json.dumps(fields))
+        subprocess.run([options.rscript, Path(__file__).with_name("peer.R"), job], check=True)
+        return PeerRun(**json.loads(answer.read_text()))

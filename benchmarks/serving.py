@@ -1,0 +1,104 @@
+"""Predictions and uploads, each beside its peer."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import orjson
+import polars as pl
+
+from benchmarks.bench import Bench, Options, fresh_bench, seconds_of
+from benchmarks.load import apply_load
+from benchmarks.peer import run_in_r
+from benchmarks.servers import running
+from benchmarks.tables import gu_wahba
+from benchmarks.workloads import smooths
+
+SERVED = smooths(3_000, 4, "gaussian")
+ONE_ROW = {"data": [{"x0": 0.2, "x1": 0.4, "x2": 0.6, "x3": 0.8}]}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    ours: str
+    peer: str
+    verdict: str
+
+
+def one_row(options: Options) -> Comparison:
+    with fresh_bench() as bench:
+        ours = apply_load(bench.server.url + _predict_path(bench), ONE_ROW, options)
+    with running("uvicorn", "benchmarks.echo:app", "--no-access-log", ready="/docs") as server:
+        echo = apply_load(server.url, ONE_ROW, options)
+    return Comparison(
+        f"{ours.rate:,.0f} a second, {ours.failures} failures",
+        f"FastAPI echo: {echo.rate:,.0f} a second, {echo.failures} failures",
+        f"{ours.rate / echo.rate:.0%} of its rate",
+    )
+
+
+def one_row_during_fits(options: Options) -> Comparison:
+    large = smooths(min(1_000_000, options.max_rows), 4, "binomial")
+    with fresh_bench() as bench, ThreadPoolExecutor(1) as pool:
+        url = bench.server.url + _predict_path(bench)
+        dataset = bench.upload(large.table(large.rows))
+        loading = pool.submit(apply_load, url, ONE_ROW, options)
+        while not loading.done():
+            bench.fit(dataset, large.request)
+        ours = loading.result()
+    return Comparison(
+        f"{ours.rate:,.0f} a second, {ours.failures} failures, beside fits of {large.rows:,} rows",
+        "none",
+        f"p99 {1000 * ours.p99_seconds:.1f} ms",
+    )
+
+
+def many_rows(options: Options, with_se: bool) -> Comparison:
+    table = gu_wahba(min(300_000, options.max_rows))
+    interval = {"interval": "confidence"} if with_se else {}
+    body = orjson.dumps({"data": table.drop("y").to_dict(as_series=False), **interval})
+    request = {"content": body, "headers": {"Content-Type": "application/json"}}
+    with fresh_bench() as bench:
+        path = _predict_path(bench)
+        ours = min(seconds_of(bench.post, path, **request) for _ in range(options.repeats))
+    peer = run_in_r(
+        f"predict(model, data, se.fit={str(with_se).upper()}, n.threads=threads)",
+        table,
+        options,
+        setup=f"model <- bam({SERVED.request['formula']}, data=head(data, 3000), discrete=TRUE)",
+    )
+    return Comparison(
+        f"{ours:.3g} s for {table.height:,} rows",
+        f"`predict.bam`, in memory: {peer.seconds:.3g} s",
+        f"{peer.seconds / ours:.1f} times as fast",
+    )
+
+
+def csv_upload(options: Options) -> Comparison:
+    table = gu_wahba(min(1_000_000, options.max_rows))
+    ours, peer = [], []
+    with fresh_bench() as bench:
+        for seed in range(options.repeats):
+            file = table.sample(fraction=1, shuffle=True, seed=seed).write_csv().encode()
+            ours.append(seconds_of(bench.post, "/datasets", content=file))
+            peer.append(seconds_of(pl.read_csv, file))
+    return Comparison(
+        f"{min(ours):.3g} s for {table.height:,} rows",
+        f"`polars.read_csv`: {min(peer):.3g} s",
+        f"{min(ours) / min(peer):.1f} times its time",
+    )
+
+
+def _predict_path(bench: Bench) -> str:
+    model = bench.fit(bench.upload(SERVED.table(SERVED.rows)), SERVED.request)
+    return f"/models/{model['id']}/predict"
+
+
+ROWS: dict[str, Callable[[Options], Comparison]] = {
+    "serving: one-row predict": one_row,
+    "serving: one-row predict during fits": one_row_during_fits,
+    "serving: large JSON predict": partial(many_rows, with_se=False),
+    "serving: large JSON predict with intervals": partial(many_rows, with_se=True),
+    "serving: CSV upload": csv_upload,
+}

@@ -1,0 +1,26 @@
+"""Simulated tables: uniform columns x0, x1, ... and a response y."""
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+
+# The four test functions of Gu and Wahba (1991); further columns repeat them.
+FUNCTIONS = (
+    lambda x: 2 * np.sin(np.pi * x),
+    lambda x: np.exp(2 * x),
+    lambda x: 0.2 * x**11 * (10 * (1 - x)) ** 6 + 10 * (10 * x) ** 3 * (1 - x) ** 10,
+    lambda x: 0 * x,
+)
+
+RESPONSES = {
+    "gaussian": lambda random, signal: signal + random.normal(0, 2, signal.size),
+    "binomial": lambda random, signal: random.binomial(1, expit((signal - signal.mean()) / 3)),
+}
+
+
+def gu_wahba(rows: int, columns: int = 4, family: str = "gaussian") -> pl.DataFrame:
+    random = np.random.default_rng(0)
+    x = random.random((columns, rows))
+    signal = sum(FUNCTIONS[index % 4](values) for index, values in enumerate(x))
+    inputs = {f"x{index}": values for index, values in enumerate(x)}
+    return pl.DataFrame({**inputs, "y": RESPONSES[family](random, signal)})
