@@ -7,7 +7,7 @@ suppressPackageStartupMessages({
 job <- jsonlite::fromJSON(commandArgs(trailingOnly = TRUE)[1])
 data <- data.table::fread(job$table, data.table = FALSE, stringsAsFactors = TRUE)
 knots <- job$knots
-eval(str2expression(job$setup))
+invisible(eval(str2expression(job$setup)))
 timed <- str2lang(job$call)
 
 LONG_RUN <- 5
