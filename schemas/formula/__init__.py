@@ -1,0 +1,5 @@
+"""R's formula notation, translated into a response and terms. Nothing is ever evaluated."""
+
+from schemas.formula.translation import translate
+
+__all__ = ["translate"]

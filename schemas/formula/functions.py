@@ -1,0 +1,145 @@
+"""The functions that make a term, and how their arguments become its fields."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from schemas import terms
+from schemas.errors import listing
+from schemas.formula.constants import WORDS, Value, constant
+from schemas.formula.syntax import Call, Name, Node
+
+Fields = dict[str, Value]
+
+
+def _unchanged(call: Call, fields: Fields) -> Fields:
+    return fields
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    """A way to write a term. The column comes first, and any field of `term` can be named."""
+
+    term: type[terms.BaseTerm]
+    positional: tuple[str, ...] = ()
+    """The arguments that may follow the column unnamed, in R's order."""
+    extras: tuple[str, ...] = ()
+    """The arguments of R's that are not fields of `term`."""
+    adapt: Callable[[Call, Fields], Fields] = _unchanged
+    """Turns the `extras` into fields, and supplies R's defaults."""
+
+    def fields(self, call: Call) -> Fields:
+        """Translate a call into the term that a caller would write in JSON."""
+        match call.arguments:
+            case (Name(name=column), *_):
+                given = {name: constant(node) for name, node in self._bind(call).items()}
+            case (other, *_):
+                raise other.fault(
+                    f"{call.function}() takes a column's name. To transform a column, add the "
+                    "result to the data."
+                )
+            case _:
+                raise call.fault(f"give a column first, as in {call.function}(age).")
+        fields: Fields = {
+            name: [value] if name in ("knots", "cuts") and not isinstance(value, list) else value
+            for name, value in given.items()
+            if value is not None
+        }
+        kind = self.term.model_fields["type"].default
+        return {"type": kind, "column": column, **self.adapt(call, fields)}
+
+    def _bind(self, call: Call) -> dict[str, Node]:
+        """Match arguments as R does: the named ones first, then the others in order."""
+        unnamed = call.arguments[1:]
+        named = [keyword for keyword, _ in call.keywords]
+        free = [name for name in self.positional if name not in named]
+        for node in unnamed:
+            if isinstance(node, Name) and node.name not in WORDS:
+                raise call.fault(f"{call.function}() takes one column, so not {node.name!r} too.")
+        if len(unnamed) > len(free):
+            raise unnamed[len(free)].fault(f"name this argument of {call.function}().")
+        known = {*self.term.model_fields, *self.extras} - {"type", "column"}
+        bound: dict[str, Node] = {}
+        for name, node in (*call.keywords, *zip(free, unnamed, strict=False)):
+            if name not in known:
+                raise call.fault(
+                    f"the argument {name!r} is not supported. "
+                    f"{call.function}() takes {listing(sorted(known))}."
+                )
+            if name in bound:
+                raise call.fault(f"{name} is given twice.")
+            bound[name] = node
+        return bound
+
+
+def _merge(call: Call, fields: Fields, implied: Fields) -> Fields:
+    if clash := sorted(fields.keys() & implied.keys()):
+        raise call.fault(f"{clash[0]} is already settled by the other arguments: remove it.")
+    return fields | implied
+
+
+def _take_flag(call: Call, fields: Fields, name: str, default: bool) -> bool:
+    flag = fields.pop(name, default)
+    if not isinstance(flag, bool):
+        raise call.fault(f"{name} must be TRUE or FALSE.")
+    return flag
+
+
+def _poly(call: Call, fields: Fields) -> Fields:
+    # The curve is the same either way, and its coefficients are always reported raw.
+    _take_flag(call, fields, "raw", default=False)
+    return {"degree": 1, **fields}
+
+
+def _cut(call: Call, fields: Fields) -> Fields:
+    closed = "right" if _take_flag(call, fields, "right", default=True) else "left"
+    match fields.pop("breaks", None):
+        case None:
+            raise call.fault("give the number of bins, as in cut(age, 4).")
+        case [first, *cuts, last] if (first, last) == (-math.inf, math.inf):
+            return _merge(call, fields, {"cuts": cuts, "closed": closed})
+        case [_, _, *_]:
+            raise call.fault(
+                "R would drop the rows beyond these breaks. Make the outer ones -Inf and Inf, or "
+                f'give the inner ones to step(x, cuts=c(...), closed="{closed}").'
+            )
+        case [bins] | bins:
+            return _merge(call, fields, {"bins": bins, "placement": "uniform", "closed": closed})
+
+
+def _spline(call: Call, fields: Fields) -> Fields:
+    if _take_flag(call, fields, "intercept", default=False):
+        raise call.fault("the model has its own intercept: remove intercept=TRUE.")
+    if (boundary := fields.pop("Boundary.knots", None)) is not None:
+        fields = _merge(call, fields, {"boundary": boundary})
+    return fields if fields.keys() & {"df", "knots", "n_knots"} else {"n_knots": 0, **fields}
+
+
+_MGCV_BASES = {"cr": "cubic"}
+
+
+def _smooth(call: Call, fields: Fields) -> Fields:
+    match fields.pop("bs", None):
+        case None:
+            return fields
+        case str(basis) if basis in _MGCV_BASES:
+            return _merge(call, fields, {"basis": _MGCV_BASES[basis]})
+        case basis:
+            raise call.fault(f"bs={basis!r} is not supported. Use {listing(_MGCV_BASES)}.")
+
+
+_SPLINE_EXTRAS = ("intercept", "Boundary.knots")
+
+FUNCTIONS = {
+    "factor": Function(terms.Factor),
+    "as.factor": Function(terms.Factor),
+    "poly": Function(terms.Polynomial, ("degree",), ("raw",), _poly),
+    "step": Function(terms.Step),
+    "cut": Function(terms.Step, ("breaks",), ("breaks", "right"), _cut),
+    "piecewise": Function(terms.Piecewise),
+    "bs": Function(
+        terms.Spline, ("df", "knots", "degree", *_SPLINE_EXTRAS), _SPLINE_EXTRAS, _spline
+    ),
+    "ns": Function(terms.NaturalSpline, ("df", "knots", *_SPLINE_EXTRAS), _SPLINE_EXTRAS, _spline),
+    "s": Function(terms.Smooth, ("df",), ("bs",), _smooth),
+}

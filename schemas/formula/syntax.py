@@ -1,0 +1,178 @@
+"""From a formula's text to a tree of names, constants and calls, with R's precedence."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from lark import Lark, Token, UnexpectedInput, UnexpectedToken
+from lark.visitors import Transformer_NonRecursive, v_args
+
+from schemas.errors import InputError
+
+MAX_LENGTH = 20_000
+MAX_DEPTH = 32
+
+# From the loosest operator to the tightest. A leading "!" keeps a rule's symbols in the tree.
+_GRAMMAR = r"""
+!?formula: either | either "~" either -> binary | "~" either -> unary
+!?either: both | either "|" both -> binary
+!?both: negation | both "&" negation -> binary
+!?negation: comparison | "!" negation -> unary
+!?comparison: sum | sum ("==" | "!=" | "<=" | ">=" | "<" | ">") sum -> binary
+!?sum: product | sum ("+" | "-") product -> binary
+!?product: special | product ("*" | "/") special -> binary
+!?special: cross | special SPECIAL cross -> binary
+!?cross: signed | cross ":" signed -> binary
+!?signed: power | ("+" | "-") signed -> unary
+!?power: atom | atom "^" signed -> binary
+
+?atom: NAME -> name
+     | QUOTED_NAME -> quoted_name
+     | NUMBER -> number
+     | STRING -> string
+     | NAME "(" _arguments? ")" -> call
+     | "[" _arguments? "]" -> vector
+     | "(" either ")" -> group
+_arguments: argument ("," argument)*
+argument: [NAME "="] either
+
+NUMBER.2: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?L?/
+NAME: /([^\W\d]|\.)[\w.]*/
+QUOTED_NAME: /`([^`\\]|\\.)+`/
+STRING: /"([^"\\]|\\.)*"|'([^'\\]|\\.)*'/
+SPECIAL: /%[^%]*%/
+%ignore /\s+/
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A stretch of a formula."""
+
+    source: str
+    start: int
+    end: int
+
+    def fault(self, reason: str) -> InputError:
+        """Blame this stretch: quote it, and say where it starts."""
+        text = self.source[self.start : self.end]
+        shown = text if len(text) <= 80 else f"{text[:77]}..."
+        return InputError("invalid_formula", f"Formula, position {self.start}, {shown!r}: {reason}")
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Node):
+    name: str
+    quoted: bool = False
+    """In backticks, even `.` and `TRUE` are columns."""
+
+
+@dataclass(frozen=True, slots=True)
+class Constant(Node):
+    value: int | float | str
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Node):
+    """A function or an operator: as in R, `a + b` is a call of `+`, and `(a)` one of `(`."""
+
+    function: str
+    arguments: tuple[Node, ...]
+    keywords: tuple[tuple[str, Node], ...] = ()
+    depth: int = 1
+
+
+def parse(text: str) -> Node:
+    """Read a formula, or raise an `InputError` that points at the first thing amiss."""
+    if len(text) > MAX_LENGTH:
+        raise InputError(
+            "limit_exceeded",
+            f"The formula has {len(text):,} characters, over the limit of {MAX_LENGTH:,}. "
+            "Use . for the remaining columns, or give response and terms.",
+        )
+    try:
+        tree = _parser().parse(text)
+    except UnexpectedInput as error:
+        raise _misplaced(text, error) from None
+    root = _Builder(text).transform(tree)
+    if _depth(root) > MAX_DEPTH:
+        raise root.fault(f"this is nested more than {MAX_DEPTH} deep.")
+    return root
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, start="formula", parser="lalr", propagate_positions=True)
+
+
+def _misplaced(text: str, error: UnexpectedInput) -> InputError:
+    if isinstance(error, UnexpectedToken) and error.token.type == "$END":
+        ending = Node(text, max(len(text) - 40, 0), len(text))
+        return ending.fault("it ends too soon. Look for a missing term or closing bracket.")
+    rest = Node(text, error.pos_in_stream or 0, len(text))
+    return rest.fault(
+        "this cannot come here. Close every quote, join terms with +, and put a name that has "
+        "spaces or symbols in `backticks`."
+    )
+
+
+def _depth(node: Node) -> int:
+    return node.depth if isinstance(node, Call) else 0
+
+
+Argument = tuple[Token | None, Node]
+
+
+@v_args(wrapper=lambda build, _, children, at: build((at.start_pos, at.end_pos), *children))
+class _Builder(Transformer_NonRecursive[Token, Node]):
+    """One method for each kind of branch in the grammar."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(visit_tokens=False)
+        self._source = source
+
+    def name(self, span: tuple[int, int], token: Token) -> Node:
+        return Name(self._source, *span, str(token))
+
+    def quoted_name(self, span: tuple[int, int], token: Token) -> Node:
+        return Name(self._source, *span, _unquote(token), quoted=True)
+
+    def string(self, span: tuple[int, int], token: Token) -> Node:
+        return Constant(self._source, *span, _unquote(token))
+
+    def number(self, span: tuple[int, int], token: Token) -> Node:
+        digits = token.removesuffix("L")
+        if digits.isdigit() and len(digits) <= 18:
+            return Constant(self._source, *span, int(digits))
+        # R does not tell 4.0 from 4, so either can be a count.
+        value = float(digits)
+        is_count = value.is_integer() and value < 2**53
+        return Constant(self._source, *span, int(value) if is_count else value)
+
+    def argument(self, span: tuple[int, int], keyword: Token | None, value: Node) -> Argument:
+        return keyword, value
+
+    def call(self, span: tuple[int, int], function: str, *arguments: Argument) -> Node:
+        positional = tuple(value for keyword, value in arguments if keyword is None)
+        keywords = tuple((str(keyword), value) for keyword, value in arguments if keyword)
+        depth = 1 + max((_depth(value) for _, value in arguments), default=0)
+        return Call(self._source, *span, str(function), positional, keywords, depth)
+
+    def vector(self, span: tuple[int, int], *arguments: Argument) -> Node:
+        return self.call(span, "c", *arguments)
+
+    def group(self, span: tuple[int, int], inner: Node) -> Node:
+        return self.call(span, "(", (None, inner))
+
+    def unary(self, span: tuple[int, int], operator: Token, operand: Node) -> Node:
+        return self.call(span, operator, (None, operand))
+
+    def binary(self, span: tuple[int, int], left: Node, operator: Token, right: Node) -> Node:
+        # A long sum is read by a loop, so its length does not count as depth.
+        depth = max(_depth(left) + (operator not in ("+", "-")), _depth(right) + 1)
+        return Call(self._source, *span, str(operator), (left, right), depth=depth)
+
+
+def _unquote(token: Token) -> str:
+    """Strip the quotes. A backslash escapes a quote or itself, and is otherwise kept."""
+    return re.sub(r"""\\([`"'\\])""", r"\1", token[1:-1])

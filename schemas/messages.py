@@ -1,0 +1,93 @@
+"""The requests and replies that wrap the engine's values for HTTP."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from schemas.base import Level, Notice, Schema, optional
+from schemas.datasets import Dataset
+from schemas.effect import Effect
+from schemas.models import ModelRecord, RowSource
+from schemas.prediction import PredictOptions
+
+
+class PredictRequest(PredictOptions, RowSource):
+    """The rows to predict, and what to say about each."""
+
+
+class ModelReply(Schema):
+    model: str
+    """The id of the model that answered."""
+
+
+class PredictReply(ModelReply):
+    """One entry per row in each list, in the rows' order."""
+
+    prediction: list[float | None]
+    """The fitted mean, on the scale asked. For a classifier, the probability of its last class."""
+    classes: Annotated[list[Level | None] | None, Field(alias="class")] = optional()
+    """For a classifier: the likelier class."""
+    se: list[float | None] | None = optional()
+    """With `interval`: the standard error of the mean, on the scale asked."""
+    lower: list[float | None] | None = optional()
+    """With `interval`: its lower end."""
+    upper: list[float | None] | None = optional()
+    """With `interval`: its upper end."""
+    baseline: float | None = optional()
+    """With `contributions`: the link-scale prediction where every effect is zero."""
+    contributions: dict[str, list[float | None]] | None = optional()
+    """With `contributions`: each term's centred effect, on the link scale."""
+    extrapolated: list[int]
+    """The rows that lie outside the training range, counted from 0."""
+    warnings: list[Notice]
+    """What the caller should know about the answers."""
+
+
+class EffectReply(Effect, ModelReply):
+    """A term's curve with its band. Each list has one entry per point."""
+
+
+class PageQuery(Schema):
+    limit: int = Field(default=100, ge=1, le=1000)
+    """The most items to list."""
+    cursor: str | None = None
+    """The `next_cursor` of the page before."""
+
+
+class Page(Schema):
+    next_cursor: str | None
+    """The `cursor` of the next page, or null on the last."""
+
+
+class DatasetPage(Page):
+    """Some of the stored datasets."""
+
+    items: list[Dataset]
+    """The datasets, newest first."""
+
+
+class ModelPage(Page):
+    """Some of the stored models."""
+
+    items: list[ModelRecord]
+    """The models, newest first."""
+
+
+class Health(Schema):
+    """The service is up."""
+
+    status: Literal["ok"] = "ok"
+    """Always `ok`: anything else is a problem reply."""
+
+
+class Problem(Schema):
+    """An error, as RFC 9457 lays it out."""
+
+    title: str
+    """The name of the HTTP status."""
+    status: int
+    """The HTTP status."""
+    code: str
+    """A stable name for the kind of error."""
+    detail: str
+    """The column, row, level or field at fault, and what to do about it."""

@@ -1,0 +1,80 @@
+"""Asking for a model, and the record that is kept of it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from schemas.base import Schema
+from schemas.datasets import ColumnInfo
+from schemas.formula import translate
+from schemas.spec import FitOptions, Response, Spec
+from schemas.summary import FitSummary
+from schemas.table import JsonTable
+from schemas.terms import Term
+
+
+class RowSource(Schema):
+    """The rows that a call works on: stored, or sent with it."""
+
+    dataset: str | None = None
+    """The id of a stored dataset."""
+    data: JsonTable | None = None
+    """In place of `dataset`: an array of row objects, or an object of equal-length columns."""
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if (self.dataset is None) == (self.data is None):
+            raise ValueError("give exactly one of data (a table) and dataset (an id)")
+        return self
+
+
+class FitRequest(FitOptions, RowSource):
+    """A model to fit, as a formula or as a response and terms. Inline `data` becomes a dataset."""
+
+    formula: str | None = None
+    """The response and terms in R's notation: `wage ~ ns(year, 4) + s(age) + education`."""
+    response: str | Response | None = None
+    """In place of `formula`: a column's name, or an event defined on a column."""
+    terms: list[Term] | None = None
+    """With `response`: the terms, whose effects add up. There is always an intercept."""
+
+    @model_validator(mode="after")
+    def _check_model(self) -> Self:
+        absent = [field for field in ("response", "terms") if getattr(self, field) is None]
+        if self.formula is None and absent:
+            raise ValueError(f"give {' and '.join(absent)}, or else a formula")
+        if self.formula is not None and len(absent) < 2:
+            raise ValueError("give formula, or response and terms, not both")
+        return self
+
+    def to_spec(self, columns: Sequence[ColumnInfo]) -> Spec:
+        """State the model for a table with these columns, in whichever way it was written."""
+        fields = {name: getattr(self, name) for name in Spec.model_fields}
+        if self.formula is not None:
+            fields["response"], fields["terms"] = translate(self.formula, columns)
+        return Spec(**fields)
+
+
+class Provenance(Schema):
+    """Where a model came from."""
+
+    id: str
+    """The model's id."""
+    name: str | None = None
+    """Always null: a model is known by its id."""
+    version: int | None = None
+    """Always null, like `name`."""
+    dataset: str
+    """The id of the dataset that it was fitted on, which may since have been deleted."""
+    request: dict[str, Any]
+    """What was asked, with the id of its dataset in place of any inline `data`."""
+    created: datetime
+    """When it was fitted."""
+    gamserve_version: str
+    """The version of gamserve that fitted it."""
+
+
+class ModelRecord(FitSummary, Provenance):
+    """A fitted model. It never changes."""

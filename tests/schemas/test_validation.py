@@ -1,0 +1,65 @@
+"""A request's faults are told once each, by the names that the caller used."""
+
+import pytest
+from pydantic import ValidationError
+
+from schemas.models import FitRequest
+from schemas.validation import explain
+
+
+def fit(**changes):
+    return {"dataset": "d", "response": "y", "terms": [], **changes}
+
+
+def term(**fields):
+    return fit(terms=[{"type": "spline", "column": "x", **fields}])
+
+
+def explained(request):
+    with pytest.raises(ValidationError) as caught:
+        FitRequest.model_validate(request)
+    return explain(caught.value.errors(), request)
+
+
+@pytest.mark.parametrize(
+    ("request_", "sentence"),
+    [
+        ([], "The request must be an object, not a list of 0."),
+        (fit(response=3), "response must be text or an object, not 3."),
+        (fit(response={"above": 3}), "response.column is required."),
+        (
+            fit(response={"column": "y", "above": 1, "positive": 2}),
+            "In response: give above or positive, not both.",
+        ),
+        (fit(family="cauchy"), "family must be 'gaussian' or 'binomial', not \"cauchy\"."),
+        (fit(dataset=None, data={"x": 1}), "data.x must be a list, not 1."),
+        (fit(dataset=None, data=[{}, 2]), "data[1] must be an object, not 2."),
+        (fit(terms=None), "In the request: give terms, or else a formula."),
+        (fit(formula="y ~ x"), "In the request: give formula, or response and terms, not both."),
+        (fit(terms=[{"column": "x"}]), "terms[0] needs a 'type'."),
+        (term(df=True), "terms[0].df must be a whole number, not true."),
+        (term(df=0), "terms[0].df must be greater than or equal to 1, not 0."),
+        (term(knots=[1, None]), "terms[0].knots[1] must be a number or text, not null."),
+        (term(df=4, boundary=[1]), "terms[0].boundary[1] is required."),
+        (
+            term(df=4, boundary=[1, 2, 3]),
+            "terms[0].boundary must have at most 2 items, not a list of 3.",
+        ),
+        (
+            term(df=4, degre=2),
+            "terms[0].degre is not a known field: check its spelling, or remove it.",
+        ),
+    ],
+)
+def test_a_fault_is_one_plain_sentence(request_, sentence):
+    assert explained(request_) == sentence
+
+
+def test_an_unsupported_term_is_named_beside_those_that_exist():
+    detail = explained(term(type="kriging"))
+    assert '"kriging"' in detail
+    assert "'natural_spline'" in detail
+
+
+def test_many_faults_are_counted_rather_than_listed():
+    assert explained(fit(terms=[1] * 1000)).endswith("There are 995 more faults.")
