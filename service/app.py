@@ -1,0 +1,42 @@
+"""Putting the application together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+
+from service import __version__, openapi
+from service.gate import Gate
+from service.keys import ensure_key
+from service.problems import handle_problems
+from service.routes import datasets, health, models, predictions
+from service.runtime import Runtime, start
+from service.settings import Settings
+from service.workers import die_with_parent
+
+
+def create_app() -> FastAPI:
+    settings = Settings()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Runtime]]:
+        die_with_parent()
+        async with start(settings) as runtime:
+            yield {"runtime": runtime}
+
+    app = openapi.DescribedApp(
+        title="gamserve",
+        version=__version__,
+        description=openapi.INTRODUCTION,
+        lifespan=lifespan,
+        redoc_url=None,
+        responses=openapi.PROBLEMS,
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+    )
+    # Routes are tried in order, so the busiest come first.
+    for routes in (predictions, models, datasets, health):
+        app.include_router(routes.router)
+    app.add_middleware(Gate, key=ensure_key(settings))
+    handle_problems(app)
+    return app

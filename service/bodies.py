@@ -1,0 +1,86 @@
+"""Reading JSON requests and writing JSON replies, quickly and within bounds."""
+
+import codecs
+import math
+from collections.abc import AsyncIterator, Iterator
+from typing import TypeVar
+
+import orjson
+import pydantic_core
+from fastapi import Request, Response
+from pydantic import BaseModel, ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from schemas.errors import InputError, TooLargeError
+from schemas.validation import Path, explain, spell
+from service.settings import MB
+
+S = TypeVar("S", bound=BaseModel)
+
+SMALL_BODY = 64 * 1024
+"""Up to here, parsing on the event loop takes less than going to a thread and back."""
+
+
+async def stream(request: Request, limit_mb: int, remedy: str) -> AsyncIterator[bytes]:
+    """Yield the body, refusing it as soon as it is known to be too large."""
+
+    def admit(size: int) -> None:
+        if size > limit_mb * MB:
+            raise TooLargeError("body_too_large", f"The body is over {limit_mb:,} MB. {remedy}")
+
+    admit(int(request.headers.get("content-length", 0)))
+    received = 0
+    async for chunk in request.stream():
+        received += len(chunk)
+        admit(received)
+        yield chunk
+
+
+async def read_json(request: Request, schema: type[S], limit_mb: int) -> S:
+    """Read the body as JSON, whatever its Content-Type: `curl -d` says that it is a form."""
+    chunks = stream(request, limit_mb, "Upload the rows to /datasets, and send their id.")
+    body = b"".join([chunk async for chunk in chunks])
+    if len(body) <= SMALL_BODY:
+        return _parse(body, schema)
+    return await run_in_threadpool(_parse, body, schema)
+
+
+def json_reply(content: bytes, status: int = 200) -> Response:
+    return Response(content, status, media_type="application/json")
+
+
+def encode(value: object) -> bytes:
+    """Write JSON straight from NumPy's arrays, with null for NaN."""
+    return orjson.dumps(value, default=BaseModel.model_dump, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _parse(body: bytes, schema: type[S]) -> S:
+    body = body.removeprefix(codecs.BOM_UTF8)
+    try:
+        document = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise _malformed(body, error) from None
+    try:
+        return schema.model_validate(document)
+    except ValidationError as error:
+        raise InputError("invalid_request", explain(error.errors(), document)) from None
+
+
+def _malformed(body: bytes, error: orjson.JSONDecodeError) -> InputError:
+    """Python's `json` writes NaN and Infinity, which JSON lacks: look for them, to name one."""
+    try:
+        lenient = pydantic_core.from_json(body, allow_inf_nan=True)
+    except ValueError:
+        lenient = None
+    if path := next(_non_finite(lenient, ()), None):
+        detail = f"{spell(path)} is not a finite number. Send null for a missing value."
+        return InputError("not_finite", detail)
+    return InputError("invalid_json", f"The body must be a JSON object, in UTF-8: {error}.")
+
+
+def _non_finite(value: object, path: Path) -> Iterator[Path]:
+    if isinstance(value, float) and not math.isfinite(value):
+        yield path
+    elif isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _non_finite(item, (*path, step))

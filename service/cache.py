@@ -1,0 +1,75 @@
+"""The models that a serving process keeps loaded."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+from starlette.concurrency import run_in_threadpool
+
+from fitting import Model
+from schemas.errors import UnavailableError
+from storage.store import Store
+
+TRUSTED_SECONDS = 0.5
+"""How long a model answers before the catalog is asked whether another process deleted it."""
+
+OVERHEAD = 32 * 1024
+"""An allowance for the Python objects around a model's arrays."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    model: Model
+    trusted_until: float
+
+
+class ModelCache:
+    """The most recently used models that fit in `capacity` bytes. For the event loop alone."""
+
+    def __init__(self, store: Store, capacity: int, warming: asyncio.Task[None]) -> None:
+        self._store = store
+        self._warming = warming
+        self._refreshing: dict[str, asyncio.Task[Model]] = {}
+        # A model that is larger than the whole cache takes all of it.
+        self._entries: LRUCache[str, _Entry] = LRUCache(
+            capacity, lambda entry: min(entry.model.nbytes + OVERHEAD, capacity)
+        )
+
+    async def get(self, model_id: str) -> Model:
+        entry = self._entries.get(model_id)
+        if entry is not None and time.monotonic() < entry.trusted_until:
+            return entry.model
+        if model_id not in self._refreshing:
+            self._refreshing[model_id] = asyncio.create_task(self._refresh(model_id, entry))
+        return await asyncio.shield(self._refreshing[model_id])
+
+    async def forget(self, model_id: str) -> None:
+        """Drop a deleted model, even if a load that began before its deletion is under way."""
+        if model_id in self._refreshing:
+            await asyncio.wait([self._refreshing[model_id]])
+        self._entries.pop(model_id, None)
+
+    async def _refresh(self, model_id: str, stale: _Entry | None) -> Model:
+        try:
+            # Until then, a prediction would compile its kernels on the event loop.
+            await self._warming
+            self._entries.pop(model_id, None)
+            trusted_until = time.monotonic() + TRUSTED_SECONDS
+            model = await run_in_threadpool(self._fetch, model_id, stale)
+            self._entries[model_id] = _Entry(model, trusted_until)
+            return model
+        finally:
+            del self._refreshing[model_id]
+
+    def _fetch(self, model_id: str, stale: _Entry | None) -> Model:
+        if stale is not None and self._may_exist(model_id):
+            return stale.model
+        return Model.from_plain(self._store.models.load(model_id))
+
+    def _may_exist(self, model_id: str) -> bool:
+        """A loaded model goes on answering while the catalog is down."""
+        try:
+            return self._store.models.exists(model_id)
+        except UnavailableError:
+            return True

@@ -1,0 +1,49 @@
+"""Turning every failure into a problem+json reply."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from schemas.errors import ServiceError
+from schemas.messages import Problem
+from schemas.validation import explain
+
+MEDIA_TYPE = "application/problem+json"
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def handle_problems(app: FastAPI) -> None:
+    @app.exception_handler(ServiceError)
+    async def refused(request: Request, error: ServiceError) -> Response:
+        return problem(error.status, error.code, error.detail)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_query(request: Request, error: RequestValidationError) -> Response:
+        findings = [{**finding, "loc": finding["loc"][1:]} for finding in error.errors()]
+        return problem(422, "invalid_request", explain(findings, dict(request.query_params)))
+
+    @app.exception_handler(HTTPException)
+    async def no_route(request: Request, error: HTTPException) -> Response:
+        status = HTTPStatus(error.status_code)
+        detail = f"There is no call {request.method} {request.url.path}. They are listed at /docs."
+        return problem(status, status.name.lower(), detail, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def hung_up(request: Request, error: ClientDisconnect) -> Response:
+        return problem(400, "incomplete_body", "The connection closed before the body ended.")
+
+    @app.exception_handler(Exception)
+    async def failed(request: Request, error: Exception) -> Response:
+        detail = "The service failed, through no fault of the request. Its log has the cause."
+        # The server goes on to log the error and drop the connection.
+        return problem(500, "internal_error", detail, {"Connection": "close"})

@@ -1,0 +1,56 @@
+"""Fitting, listing and deleting models."""
+
+from typing import Annotated
+
+import orjson
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from schemas.messages import ModelPage, PageQuery
+from schemas.models import FitRequest, ModelRecord
+from service import tasks
+from service.bodies import encode, json_reply
+from service.openapi import WAGES, ModelId, examples
+from service.routing import Route
+from service.runtime import runtime
+
+router = APIRouter(tags=["Models"], route_class=Route)
+
+FITS = examples(
+    formula={"formula": "wage ~ s(age, k=5) + education", "data": WAGES},
+    terms={
+        "response": "wage",
+        "terms": [
+            {"type": "natural_spline", "column": "age", "df": 3},
+            {"type": "factor", "column": "education"},
+        ],
+        "data": WAGES,
+    },
+)
+
+
+@router.post("/models", status_code=201, response_model=ModelRecord)
+async def fit_model(request: Request, body: Annotated[FitRequest, FITS]) -> Response:
+    """Fit a model and wait for it. By the time of the reply, it is safely on disk."""
+    return json_reply(await runtime(request).pool.run(tasks.fit_model, body), 201)
+
+
+@router.get("/models", response_model=ModelPage)
+def list_models(request: Request, page: Annotated[PageQuery, Query()]) -> Response:
+    """List the models, a page at a time."""
+    documents, next_cursor = runtime(request).store.models.page(page.limit, page.cursor)
+    items = [orjson.Fragment(document) for document in documents]
+    return json_reply(encode({"items": items, "next_cursor": next_cursor}))
+
+
+@router.get("/models/{model}", response_model=ModelRecord)
+def get_model(request: Request, model: ModelId) -> Response:
+    """Give the same record that the fit answered with."""
+    return json_reply(runtime(request).store.models.document(model))
+
+
+@router.delete("/models/{model}", status_code=204)
+async def delete_model(request: Request, model: ModelId) -> None:
+    """Delete a model. Every worker stops answering from it within a second."""
+    await run_in_threadpool(runtime(request).store.models.delete, model)
+    await runtime(request).models.forget(model)

@@ -1,0 +1,63 @@
+"""Using a model: predictions for rows, and the curve of a term."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from schemas.effect import EffectOptions, EffectRequest
+from schemas.messages import EffectReply, PredictReply, PredictRequest
+from service import answers
+from service.bodies import json_reply
+from service.openapi import ModelId, examples
+from service.routing import Route
+from service.runtime import runtime
+
+router = APIRouter(tags=["Predictions"], route_class=Route)
+
+PREDICTIONS = examples(
+    one_row={"data": [{"age": 45, "education": "college"}], "interval": "confidence"},
+    columns_with_contributions={
+        "data": {"age": [30, 60], "education": ["school", "college"]},
+        "contributions": True,
+    },
+)
+EFFECTS = examples(
+    effect={"term": "age", "grid": 5},
+    prediction_at_chosen_points={
+        "term": "age",
+        "kind": "prediction",
+        "at": {"age": [25, 45, 65]},
+        "hold": {"education": "college"},
+    },
+)
+
+
+@router.post("/models/{model}/predict", response_model=PredictReply)
+async def predict(
+    request: Request, model: ModelId, body: Annotated[PredictRequest, PREDICTIONS]
+) -> Response:
+    """Predict each row. A row's answer does not depend on the others."""
+    running = runtime(request)
+    arguments = (running.store, model, await running.models.get(model), body)
+    if answers.is_quick(body):
+        return json_reply(answers.predict(*arguments))
+    return json_reply(await run_in_threadpool(answers.predict, *arguments))
+
+
+@router.post("/models/{model}/partial-effect", response_model=EffectReply)
+async def partial_effect(
+    request: Request, model: ModelId, body: Annotated[EffectRequest, EFFECTS]
+) -> Response:
+    """Give one term's curve, with its band."""
+    running = runtime(request)
+    arguments = (running.settings, model, await running.models.get(model), body)
+    return json_reply(await run_in_threadpool(answers.partial_effect, *arguments))
+
+
+@router.get("/models/{model}/partial-effect", response_model=EffectReply)
+async def get_partial_effect(
+    request: Request, model: ModelId, options: Annotated[EffectOptions, Query()]
+) -> Response:
+    """Give one term's curve on a grid. For `at` and `hold`, which are tables, use POST."""
+    return await partial_effect(request, model, EffectRequest(**dict(options)))

@@ -1,0 +1,41 @@
+"""The kind of route that every call uses."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+
+from schemas.errors import InputError, listing
+from service.bodies import read_json
+from service.runtime import runtime
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+class Route(APIRoute):
+    """Ignores no query parameter, and reads a JSON body its own way.
+
+    An endpoint with a body is `async (request, body, **path parameters) -> Response`. FastAPI
+    describes it from that signature, but does not call it: its parsing has no thought for the
+    body's size, and with its dependency solving would cost more than a prediction does.
+    """
+
+    def get_route_handler(self) -> Handler:
+        handler = self._read_body if self.body_field else super().get_route_handler()
+        if self.dependant.query_params:
+            return handler
+
+        async def without_query(request: Request) -> Response:
+            if request.scope["query_string"]:
+                names = listing(request.query_params)
+                raise InputError("invalid_request", f"This call takes no query: remove {names}.")
+            return await handler(request)
+
+        return without_query
+
+    async def _read_body(self, request: Request) -> Response:
+        schema: Any = self.dependant.body_params[0].field_info.annotation
+        body = await read_json(request, schema, runtime(request).settings.max_json_mb)
+        reply: Response = await self.endpoint(request, body=body, **request.path_params)
+        return reply

@@ -1,0 +1,59 @@
+"""What a serving process holds while it runs."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+
+from fastapi import Request
+from starlette.concurrency import run_in_threadpool
+from threadpoolctl import threadpool_limits
+
+import fitting
+from service.cache import ModelCache
+from service.settings import MB, Settings
+from service.workers import Pool
+from storage.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    settings: Settings
+    store: Store
+    pool: Pool
+    models: ModelCache
+    warming: asyncio.Task[None]
+    """Ends once a fit and a prediction would be quick."""
+
+
+def runtime(request: Request) -> Runtime:
+    running: Runtime = request.scope["state"]["runtime"]
+    return running
+
+
+@asynccontextmanager
+async def start(settings: Settings) -> AsyncIterator[Runtime]:
+    """Open the store and start the workers. They warm up while the service already answers."""
+    with closing(Store(settings.data_dir)) as store, closing(Pool(settings)) as pool:
+        warming = asyncio.create_task(_warm_up(pool))
+        models = ModelCache(store, settings.cache_mb * MB, warming)
+        try:
+            yield Runtime(settings, store, pool, models, warming)
+        finally:
+            warming.cancel()
+
+
+async def _warm_up(pool: Pool) -> None:
+    try:
+        # A worker compiles the kernels first, so that this process need only load them.
+        await pool.warm_up()
+        await run_in_threadpool(fitting.warm_up)
+    except Exception:
+        logging.getLogger("uvicorn.error").exception("The engine did not start")
+        raise
+    # Requests are the unit of parallel work here; BLAS's threads would only contend with them.
+    threadpool_limits(1)
+    # The collector would otherwise walk numba's many objects in the middle of a request.
+    gc.freeze()

@@ -1,0 +1,39 @@
+"""What an operator can set. Each field is a variable: `data_dir` is `GAMSERVE_DATA_DIR`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from schemas.limits import Limits
+
+PREFIX = "GAMSERVE_"
+MB = 2**20
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    """The address to listen on. Any but a loopback address needs a key."""
+    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    """The port to listen on."""
+    data_dir: Path = Path("data")
+    """The folder that holds the catalog, the datasets and the models."""
+    workers: PositiveInt = 1
+    """The processes that answer requests."""
+    fit_workers: PositiveInt = 2
+    """The processes that fit models, for each of `workers`. Further fits wait their turn."""
+    fit_threads: PositiveInt | None = None
+    """The threads of one fit. By default, one for each core that the process may use."""
+    api_key: SecretStr | None = None
+    """The key that callers must send as `Authorization: Bearer`."""
+    cache_mb: PositiveInt = 256
+    """The memory for loaded models, in each of `workers`."""
+    max_json_mb: PositiveInt = 32
+    """The size of a JSON request."""
+    max_upload_mb: PositiveInt = 4096
+    """The size of an upload."""
+    access_log: bool = False
+    """Whether to log every request."""

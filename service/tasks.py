@@ -1,0 +1,45 @@
+"""The long calls. Each runs in a worker process."""
+
+from datetime import UTC, datetime
+
+import fitting
+from schemas.models import FitRequest, ModelRecord
+from service import __version__
+from service.workers import Workshop
+from storage.store import Store, new_id
+from storage.tables import parse_json
+
+
+def fit_model(workshop: Workshop, request: FitRequest) -> bytes:
+    """Fit and store a model, and give its record as JSON. A failure stores nothing."""
+    store = workshop.store
+    if request.dataset is not None:
+        spec = request.to_spec(store.datasets.get(request.dataset).columns)
+        table = store.datasets.load(request.dataset, spec.reads)
+        model = fitting.fit(spec, table, workshop.limits, workshop.threads)
+        return _save(store, model, request, request.dataset)
+
+    parsed = parse_json(request.data or [])
+    spec = request.to_spec(parsed.columns)
+    model = fitting.fit(spec, parsed.table(spec.reads), workshop.limits, workshop.threads)
+    dataset = store.datasets.add(parsed)
+    try:
+        return _save(store, model, request, dataset.id)
+    except Exception:
+        store.datasets.delete(dataset.id)
+        raise
+
+
+def _save(store: Store, model: fitting.Model, request: FitRequest, dataset: str) -> bytes:
+    asked = request.model_dump(mode="json", exclude_unset=True, exclude={"data"})
+    record = ModelRecord(
+        id=new_id(),
+        dataset=dataset,
+        request=asked | {"dataset": dataset},
+        created=datetime.now(UTC),
+        gamserve_version=__version__,
+        **dict(model.summary),
+    )
+    document = record.model_dump_json().encode()
+    store.models.add(record.id, model.to_plain(), document, dataset)
+    return document

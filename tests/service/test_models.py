@@ -1,0 +1,61 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+TABLE = {"x": [1, 2, 3, 4, 5], "y": [1.1, 1.9, 3.2, 3.9, 5.1]}
+
+
+def test_the_record_is_the_same_when_made_fetched_and_listed(api, fit):
+    made = fit(api, "wage ~ age")
+    assert made["request"] == {"dataset": made["dataset"], "formula": "wage ~ age"}
+    assert api.get(f"/models/{made['id']}").json() == made
+    assert api.get("/models?limit=1").json()["items"] == [made]
+
+
+def test_posting_the_spec_gives_the_same_model(api, model):
+    again = api.post("/models", json={"dataset": model["dataset"], **model["spec"]}).json()
+    assert again["spec"] == model["spec"]
+    assert again["statistics"] == pytest.approx(model["statistics"], rel=1e-5)
+
+
+def test_inline_data_becomes_a_dataset_and_is_not_repeated_in_the_record(api):
+    made = api.post("/models", json={"data": TABLE, "formula": "y ~ ."}).json()
+    assert made["request"] == {"dataset": made["dataset"], "formula": "y ~ ."}
+    assert api.get(f"/datasets/{made['dataset']}").json()["rows"] == 5
+
+
+@pytest.mark.parametrize("formula", ["y ~ z", "y ~ s(", "y ~ ns(x, knots=9)"])
+def test_a_failed_fit_stores_nothing(api, server, formula):
+    def stored():
+        files = sorted(server.data_dir.glob("*/*"))
+        return files, api.get("/datasets?limit=1").json(), api.get("/models?limit=1").json()
+
+    before = stored()
+    assert api.post("/models", json={"data": TABLE, "formula": formula}).status_code == 422
+    assert stored() == before
+
+
+def test_a_bare_name_on_numbers_with_a_stray_word_quotes_the_word(api):
+    data = {"x": [*range(30), "broken"], "y": list(range(31))}
+    reply = api.post("/models", json={"data": data, "formula": "y ~ x"})
+    assert reply.status_code == 422
+    assert "broken" in reply.json()["detail"]
+
+
+def test_more_fits_than_workers_each_get_their_own_answer(api):
+    def slope(factor):
+        data = {"x": [-1, 0, 0, 1], "y": [-factor, -1, 1, factor]}
+        made = api.post("/models", json={"data": data, "formula": "y ~ x"}).json()
+        return made["coefficients"][1]["estimate"]
+
+    with ThreadPoolExecutor(8) as callers:
+        assert list(callers.map(slope, range(2, 18))) == pytest.approx(range(2, 18))
+
+
+def test_a_deleted_model_stops_answering_at_once(api, fit, row, refusal):
+    path = f"/models/{fit(api)['id']}"
+    assert api.post(f"{path}/predict", json={"data": [row]}).status_code == 200
+    assert api.delete(path).status_code == 204
+    refusal(api.post(f"{path}/predict", json={"data": [row]}), 404, "model_not_found")
+    refusal(api.get(path), 404, "model_not_found")
+    refusal(api.delete(path), 404, "model_not_found")

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def description(api):
+    return api.get("/openapi.json").json()
+
+
+def operations(description):
+    return [each for path in description["paths"].values() for each in path.values()]
+
+
+def examples(description, path):
+    content = description["paths"][path]["post"]["requestBody"]["content"]["application/json"]
+    return [example["value"] for example in content["examples"].values()]
+
+
+def test_every_call_parameter_and_field_is_described(description):
+    things = [(each["operationId"], each) for each in operations(description)]
+    for operation in operations(description):
+        things += [(each["name"], each) for each in operation.get("parameters", [])]
+    for name, schema in description["components"]["schemas"].items():
+        things += [(f"{name}.{key}", field) for key, field in schema.get("properties", {}).items()]
+    assert [name for name, thing in things if not thing.get("description")] == []
+
+
+def test_every_call_says_that_its_errors_are_problems(description):
+    for operation in operations(description):
+        assert list(operation["responses"]["default"]["content"]) == ["application/problem+json"]
+    assert "Problem" in description["components"]["schemas"]
+
+
+def test_the_upload_examples_work(api, description):
+    content = description["paths"]["/datasets"]["post"]["requestBody"]["content"]
+    bodies = {
+        "text/csv": content["text/csv"]["example"],
+        "application/json": json.dumps(content["application/json"]["example"]),
+    }
+    for kind, body in bodies.items():
+        reply = api.post("/datasets", content=body, headers={"Content-Type": kind})
+        assert reply.status_code == 201, reply.text
+
+
+@pytest.mark.parametrize("path", ["/models/{model}/predict", "/models/{model}/partial-effect"])
+def test_every_example_works_on_every_example_model(api, description, path):
+    for fit in examples(description, "/models"):
+        made = api.post("/models", json=fit)
+        assert made.status_code == 201, made.text
+        for body in examples(description, path):
+            reply = api.post(path.format(model=made.json()["id"]), json=body)
+            assert reply.status_code == 200, reply.text

@@ -1,0 +1,93 @@
+"""Restarts, crashes and several workers, with real processes."""
+
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+from tests.server import Server, eventually
+
+AFRESH = {"Connection": "close"}
+
+
+def descendants(server):
+    return psutil.Process(server.process.pid).children(recursive=True)
+
+
+def fit_worker(server):
+    (worker,) = (child for child in descendants(server) if "spawn_main" in str(child.cmdline()))
+    return worker
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_model_survives_kill_9_and_a_restart(tmp_path, fit, row):
+    body = {"data": [row], "interval": "prediction"}
+    with Server(tmp_path, fit_workers=1) as server:
+        first = fit(server.api)
+        answer = server.api.post(f"/models/{first['id']}/predict", json=body).json()
+        children = descendants(server)
+        last = fit(server.api)
+        server.process.kill()
+        assert eventually(lambda: all(map(has_ended, children)))
+    with Server(tmp_path, fit_workers=1) as server:
+        assert server.api.get("/models").json()["items"] == [last, first]
+        again = server.api.post(f"/models/{last['id']}/predict", json=body).json()
+        assert again == {**answer, "model": last["id"]}
+        children = descendants(server)
+    assert eventually(lambda: all(map(has_ended, children)))
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_a_dead_fit_worker_costs_only_the_fit_that_it_held(tmp_path, fit, row, refusal):
+    with Server(tmp_path, fit_workers=1) as server, ThreadPoolExecutor() as caller:
+        model = fit(server.api)
+        worker = fit_worker(server)
+        worker.suspend()
+        stuck = caller.submit(server.api.post, "/models", json=model["request"])
+        time.sleep(1)
+        assert server.api.post(f"/models/{model['id']}/predict", json={"data": [row]}).is_success
+        worker.kill()
+        assert "Try again" in refusal(stuck.result(), 503, "worker_died")
+        assert fit(server.api)["converged"]
+
+        idle = fit_worker(server)
+        idle.kill()
+        assert eventually(lambda: has_ended(idle) and idle.num_threads() == 1)
+        assert fit(server.api)["converged"]
+
+
+def test_several_workers_share_models_and_deletions_and_die_together(tmp_path, fit, row):
+    with Server(tmp_path, "--workers", "2", fit_workers=1) as server:
+        path = f"/models/{fit(server.api)['id']}"
+
+        def predict(_):
+            return server.api.post(f"{path}/predict", json={"data": [row]}, headers=AFRESH)
+
+        def statuses():
+            with ThreadPoolExecutor(8) as callers:
+                return {reply.status_code for reply in callers.map(predict, range(40))}
+
+        assert eventually(lambda: server.log.read_text().count("startup complete") == 2, 60)
+        assert statuses() == {200}
+        server.api.delete(path)
+        time.sleep(1)
+        assert statuses() == {404}
+
+        children = descendants(server)
+        server.process.kill()
+        assert eventually(lambda: all(map(has_ended, children)))
+
+
+def test_a_bad_setting_is_named_without_a_traceback():
+    command = [sys.executable, "-m", "service", "serve", "--workers", "0"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1
+    assert result.stderr == "GAMSERVE_WORKERS: Input should be greater than 0\n"
