@@ -1,0 +1,22 @@
+services:
+  gamserve:
+    build: .
+    ports:
+      - "127.0.0.1:8000:8000"
+    environment:
+      # Without one, a key is made at first start: docker compose exec gamserve cat /data/api-key
+      GAMSERVE_API_KEY: ${GAMSERVE_API_KEY:-}
+    volumes:
+      - data:/data
+    init: true
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges:true
+    restart: unless-stopped
+
+volumes:
+  data:
