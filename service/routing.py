@@ -3,22 +3,32 @@
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 
 from schemas.errors import InputError, listing
 from service.bodies import read_json
+from service.openapi import PROBLEMS
 from service.runtime import runtime
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+def new_router(subject: str) -> APIRouter:
+    return APIRouter(
+        tags=[subject],
+        route_class=Route,
+        responses=PROBLEMS,
+        generate_unique_id_function=lambda route: route.name,
+    )
 
 
 class Route(APIRoute):
     """Ignores no query parameter, and reads a JSON body its own way.
 
     An endpoint with a body is `async (request, body, **path parameters) -> Response`. FastAPI
-    describes it from that signature, but does not call it: its parsing has no thought for the
-    body's size, and with its dependency solving would cost more than a prediction does.
+    describes it from that signature, but does not call it: it would parse a body of any size on
+    the event loop, and its dependency solving would cost as much as a prediction does.
     """
 
     def get_route_handler(self) -> Handler:

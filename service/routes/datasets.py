@@ -4,17 +4,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from schemas.datasets import Dataset, ReadOptions
 from schemas.messages import DatasetPage, PageQuery
 from service.openapi import UPLOAD, DatasetId
-from service.routing import Route
+from service.routing import new_router
 from service.runtime import runtime
 from service.uploads import receive
 
-router = APIRouter(tags=["Datasets"], route_class=Route)
+router = new_router("Datasets")
 
 
 @router.post("/datasets", status_code=201, openapi_extra=UPLOAD)

@@ -1,13 +1,13 @@
 """Probes for whatever supervises the service."""
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 
 from schemas.errors import UnavailableError
 from schemas.messages import Health
-from service.routing import Route
+from service.routing import new_router
 from service.runtime import runtime
 
-router = APIRouter(tags=["Health"], route_class=Route)
+router = new_router("Health")
 
 
 @router.get("/health/live")

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import orjson
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from schemas.messages import ModelPage, PageQuery
@@ -11,10 +11,10 @@ from schemas.models import FitRequest, ModelRecord
 from service import tasks
 from service.bodies import encode, json_reply
 from service.openapi import WAGES, ModelId, examples
-from service.routing import Route
+from service.routing import new_router
 from service.runtime import runtime
 
-router = APIRouter(tags=["Models"], route_class=Route)
+router = new_router("Models")
 
 FITS = examples(
     formula={"formula": "wage ~ s(age, k=5) + education", "data": WAGES},

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from schemas.effect import EffectOptions, EffectRequest
@@ -10,10 +10,10 @@ from schemas.messages import EffectReply, PredictReply, PredictRequest
 from service import answers
 from service.bodies import json_reply
 from service.openapi import ModelId, examples
-from service.routing import Route
+from service.routing import new_router
 from service.runtime import runtime
 
-router = APIRouter(tags=["Predictions"], route_class=Route)
+router = new_router("Predictions")
 
 PREDICTIONS = examples(
     one_row={"data": [{"age": 45, "education": "college"}], "interval": "confidence"},
