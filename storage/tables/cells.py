@@ -83,14 +83,20 @@ def level_key(level: Level) -> tuple[bool, Level]:
 def _spellings(value: Level) -> list[Level]:
     """List the levels that a value could mean, the closest first."""
     if isinstance(value, bool):
-        return [value, str(value).lower(), str(value).upper(), str(value)]
+        return _truth_spellings(value)
     text = value.strip() if isinstance(value, str) else str(value).removesuffix(".0")
     spellings: list[Level] = [value, text]
     if is_number(text) and not re.match(CODE, text):
         spellings.append(float(text))
-    if (truth := BOOLEANS.get(text.lower(), BITS.get(text))) is not None:
-        spellings.append(truth)
+    if text.lower() in BOOLEANS:
+        spellings += _truth_spellings(BOOLEANS[text.lower()])
+    elif text in BITS:
+        spellings.append(BITS[text])
     return spellings
+
+
+def _truth_spellings(truth: bool) -> list[Level]:
+    return [truth, str(truth).lower(), str(truth).upper(), str(truth)]
 
 
 def _finite(value: float | str) -> float:

@@ -35,10 +35,9 @@ class Moments:
 
 def read_dates(raw: RawColumn) -> Moments:
     """Read whichever values are dates, and refuse those that could be read in two ways."""
-    text = raw.text.str.strip_chars()
+    text, sample = raw.text, raw.sample
     if raw.options.date_format:
         return _parse(raw, text, (raw.options.date_format, "%Y-%m-%d"))
-    sample = text.drop_nulls().head(100)
     if len(sample) and sample.str.contains(_SHORT_YEAR).all():
         raise _ambiguous(raw, text.is_not_null(), "has a year of two digits", "%y")
     if not sample.str.contains(_DATE).any():

@@ -52,6 +52,7 @@ def _read_regular(data: bytes, dialect: Dialect, names: list[str]) -> pl.DataFra
     lines = dialect.header.last_line
     if dialect.separator == " " or _has_bare_returns(data, lines):
         return None
+    fields = pl.all().fill_null("")
     try:
         frame = (
             pl.scan_csv(
@@ -62,7 +63,7 @@ def _read_regular(data: bytes, dialect: Dialect, names: list[str]) -> pl.DataFra
                 schema={str(index): pl.String for index in range(len(names))},
                 empty_string_is_null=False,
             )
-            .select(pl.all().str.strip_chars().fill_null(""))
+            .select(fields.str.strip_chars() if _may_be_padded(data, dialect) else fields)
             .collect()
         )
     except (pl.exceptions.PolarsError, OSError):
@@ -79,6 +80,12 @@ def _read_regular(data: bytes, dialect: Dialect, names: list[str]) -> pl.DataFra
         frame = kept
     frame.columns = names
     return frame
+
+
+def _may_be_padded(data: bytes, dialect: Dialect) -> bool:
+    start = _body_start(data, dialect.header.last_line)
+    blanks = {" ", "\t", "\u00a0"} - {dialect.separator}
+    return any(data.find(blank.encode()[-1:], start) >= 0 for blank in blanks)
 
 
 def _body_start(data: bytes, lines: int) -> int:
@@ -120,7 +127,7 @@ def _fields(record: Record, dialect: Dialect) -> list[str]:
     if len(fields) < header.reach or record.reach > width:
         raise InputError(
             "ragged_row",
-            f"Line {record.line} has {len(fields)} fields, but the header on line {header.line} "
+            f"Line {record.line} has {len(fields)} field(s), but the header on line {header.line} "
             f"has {width}. Correct the line, quote any value that contains "
             f"{dialect.separator!r}, or set separator.",
         )

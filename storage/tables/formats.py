@@ -63,7 +63,7 @@ def read_file(
     source: Path | bytes, options: ReadOptions, content_type: str | None, filename: str | None
 ) -> RawTable:
     header = Message()
-    header["Content-Type"] = content_type
+    header["Content-Type"] = content_type or "text/plain"
     format = _format(options, header.get_content_type(), filename)
     data = source if isinstance(source, bytes) else source.read_bytes()
     if format not in ("csv", "tsv") and options.separator:

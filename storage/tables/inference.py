@@ -37,10 +37,12 @@ def typed(raw: RawColumn, declared: ColumnType | None) -> Column:
 
 def as_category(raw: RawColumn) -> Column:
     """Make a level of each distinct value."""
-    if not raw.is_readable or not raw.is_text:
+    if not raw.is_text:
         column = typed(raw, None)
-        if column.type in ("number", "boolean"):
-            return _numeric_levels(raw, column) if column.type == "number" else _recast(column)
+        if column.type == "number":
+            return _numeric_levels(raw, column)
+        if column.type == "boolean":
+            return replace(column, type="category")
     words = raw.text.unique().drop_nulls().sort()
     levels: list[Level] = words.to_list()
     if raw.literals:
@@ -51,10 +53,6 @@ def as_category(raw: RawColumn) -> Column:
         order = sorted(range(len(levels)), key=lambda i: (isinstance(levels[i], str), levels[i]))
         words, levels = words.gather(order), [levels[index] for index in order]
     return Column("category", _floats(raw.text.cast(pl.Enum(words)).to_physical()), tuple(levels))
-
-
-def _recast(boolean: Column) -> Column:
-    return replace(boolean, type="category")
 
 
 def _numeric_levels(raw: RawColumn, column: Column) -> Column:
@@ -118,23 +116,28 @@ def _infer(raw: RawColumn) -> Column:
     numbers = read_numbers(raw) if raw.untyped else text.cast(pl.Float64, strict=False)
     if numbers.count() and _are_codes(text, numbers):
         return as_category(raw)
-    if raw.untyped and numbers.count() == present:
+    untyped = _as_untyped(raw)
+    # Where text was written as text, whole numbers may be labels; fractions are quantities.
+    if numbers.count() >= untyped.text.count() and (raw.untyped or _has_fractions(numbers)):
         return Column("number", _floats(numbers))
-    if raw.untyped and text.drop_nulls()[0].lower() in cells.BOOLEANS:
+    if raw.untyped and raw.sample[0].lower() in cells.BOOLEANS:
         truths = _truths(text, cells.BOOLEANS)
         if truths.count() == present:
             return _boolean(truths)
-    dated = _as_untyped(raw)
-    moments = read_dates(dated)
-    if 0 < moments.times.count() == dated.text.count():
+    moments = read_dates(untyped)
+    if 0 < moments.times.count() == untyped.text.count():
         return _datetime(raw, moments)
-    stray = _stray(text, numbers) or _stray(dated.text, moments.times) or _amount(text)
+    stray = _stray(text, numbers) or _stray(untyped.text, moments.times) or _amount(raw.sample)
     return replace(as_category(raw), stray=stray)
+
+
+def _has_fractions(numbers: pl.Series) -> bool:
+    return any((part != part.floor()).any() for part in (numbers.head(100), numbers))
 
 
 def _are_codes(text: pl.Series, numbers: pl.Series) -> bool:
     """Tell whole numbers that a float would spoil: by a leading zero, or by their length."""
-    if any((part != part.floor()).any() for part in (numbers.head(100), numbers)):
+    if _has_fractions(numbers):
         return False
     long = text.filter(numbers.abs() >= _EXACT_INTEGERS)
     padded = text.filter(text.str.starts_with("0"))
@@ -150,9 +153,8 @@ def _stray(text: pl.Series, values: pl.Series) -> str | None:
     return words[0] if mostly else None
 
 
-def _amount(text: pl.Series) -> str | None:
+def _amount(sample: pl.Series) -> str | None:
     """Give the first of a column of amounts such as $1,200 or 12%, which are not levels."""
-    sample = text.drop_nulls().head(1000)
     amounts = sample.filter(sample.str.contains(_AMOUNT))
     return amounts[0] if 2 * len(amounts) > len(sample) and amounts.n_unique() > 10 else None
 

@@ -17,9 +17,9 @@ from schemas.errors import InputError
 from schemas.table import Column, Input, JsonTable, Table, to_iso
 from storage.tables import cells
 from storage.tables.formats import read_file
+from storage.tables.inference import as_category, typed
 from storage.tables.json_tables import column_values, count_rows
 from storage.tables.raw import RawColumn, absent_column
-from storage.tables.inference import as_category, typed
 
 _NUMBERS = {int, float}
 
@@ -37,6 +37,8 @@ def read_file_as(
     if options.types:
         raise InputError("invalid_option", "The model fixes each column's type. Remove types.")
     columns = read_file(source, options, content_type, None).columns
+    if not columns:
+        return read_as([], inputs)
     for wanted in inputs:
         if wanted.name not in columns:
             raise absent_column(wanted.name, columns)
@@ -51,8 +53,9 @@ def conform(column: Column, wanted: Input) -> Column:
     # Each distinct value is read once, as it would be in JSON.
     distinct: list[Any]
     if column.type in ("category", "boolean"):
-        distinct = [*column.levels, None]
         codes = np.nan_to_num(column.values, nan=len(column.levels)).astype(np.intp)
+        counts = zip([*column.levels, None], np.bincount(codes).tolist(), strict=False)
+        distinct = [level if count else None for level, count in counts]
     else:
         floats, codes = np.unique(column.values, return_inverse=True)
         distinct = [_as_json(value, column) for value in floats.tolist()]

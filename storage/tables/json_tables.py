@@ -99,8 +99,8 @@ def _raw(name: str, values: list[Any], options: ReadOptions) -> RawColumn:
     else:
         texts = [value if value is None else _text(value) for value in values]
         literals = {
-            text: value
-            for text, value in zip(texts, values, strict=True)
+            _text(value): value
+            for value in values
             if isinstance(value, int | float) and abs(value) < 2**53
         }
         series = pl.Series(texts, dtype=pl.String)

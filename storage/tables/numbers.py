@@ -10,6 +10,7 @@ from storage.tables.raw import RawColumn
 _OTHER = {".": ",", ",": "."}
 _AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _SPACERS = " '\u2019\u00a0\u202f"
+_NUMERIC = rf"^[-+\u2212.,eE{_SPACERS}]*[0-9][-+0-9.,eE{_SPACERS}]*$"
 
 
 def _grouped(mark: str) -> str:
@@ -35,16 +36,19 @@ def proves_mark(mark: str) -> str:
 def read_numbers(raw: RawColumn) -> pl.Series:
     """Give floats, with null where the text is missing or is not a number."""
     text = raw.text
-    mark = raw.options.decimal or ("," if raw.expects_comma else ".")
-    if mark == ".":
-        numbers = text.cast(pl.Float64, strict=False)
-        if numbers.null_count() == text.null_count():
-            return numbers
-    if not text.str.contains("[0-9]").any():
-        return text.cast(pl.Float64, strict=False)
+    numbers = _ungrouped(text, raw.options.decimal or ("," if raw.expects_comma else "."))
+    if numbers.count() == text.count() or not raw.sample.str.contains(_NUMERIC).any():
+        return numbers
     text = text.str.strip_chars().str.replace("\u2212", "-", literal=True)
-    mark = raw.options.decimal or _decimal_mark(raw, text)
-    return _with_mark(text, mark)
+    return _with_mark(text, raw.options.decimal or _decimal_mark(raw, text))
+
+
+def _ungrouped(text: pl.Series, mark: str) -> pl.Series:
+    """Read the numbers that have no other punctuation than `mark`, which is quick."""
+    if mark == ".":
+        return text.cast(pl.Float64, strict=False)
+    numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers.set(text.str.contains(".", literal=True), None)
 
 
 def _with_mark(text: pl.Series, mark: str) -> pl.Series:

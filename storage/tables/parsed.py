@@ -113,7 +113,7 @@ def _notice(raw: RawColumn, column: Column | None) -> Notice | None:
         return Notice(
             code="numbers_as_text",
             column=name,
-            detail=f"Column {name!r} holds numbers written as text, so it was read as a category. "
+            detail=f"Column {name!r} holds whole numbers as text, so it was read as a category. "
             f"If they are quantities, send them as numbers, or set types={name}:number.",
         )
     return None

@@ -12,6 +12,8 @@ from schemas.datasets import ReadOptions
 from schemas.errors import InputError, listing
 from storage.tables import cells
 
+_SAMPLE_SIZE = 1000
+
 
 @dataclass(frozen=True)
 class RawColumn:
@@ -35,6 +37,13 @@ class RawColumn:
         text = self.values.cast(pl.String)
         absent = text.is_in(["", *self.missing])
         return text.set(absent, None) if absent.any() else text
+
+    @cached_property
+    def sample(self) -> pl.Series:
+        """Values from all over the column: enough to rule out a reading without trying it."""
+        present = self.text.drop_nulls()
+        # An odd step keeps clear of the commonest cycles in a table's rows.
+        return present.gather_every(len(present) // _SAMPLE_SIZE | 1)
 
     @property
     def is_text(self) -> bool:

@@ -1,0 +1,110 @@
+import gzip
+import io
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import polars as pl
+import pytest
+
+from schemas.datasets import ReadOptions
+from schemas.errors import FormatError
+from storage.tables import parse_file
+from tests.storage.reading import contents, parse, read, refusal
+
+FRAME = pl.DataFrame(
+    {
+        "x": [0.1, None, 3.0],
+        "n": [1, 2, None],
+        "g": ["b", "a", None],
+        "ok": [True, None, False],
+        "day": [date(2024, 1, 31), None, date(1960, 5, 1)],
+    }
+)
+TABLE = FRAME.with_columns(pl.col("day").cast(pl.String)).to_dict(as_series=False)
+FORMATS = [
+    ("csv", "text/csv", pl.DataFrame.write_csv),
+    ("tsv", "text/tab-separated-values", lambda frame, to: frame.write_csv(to, separator="\t")),
+    ("json", "application/json; charset=utf-8", pl.DataFrame.write_json),
+    ("jsonl", "application/x-ndjson", pl.DataFrame.write_ndjson),
+    ("parquet", "application/vnd.apache.parquet", pl.DataFrame.write_parquet),
+    ("arrow", "application/vnd.apache.arrow.file", pl.DataFrame.write_ipc),
+    ("arrow", "application/vnd.apache.arrow.stream", pl.DataFrame.write_ipc_stream),
+]
+
+
+def saved(frame, write=pl.DataFrame.write_parquet):
+    file = io.BytesIO()
+    write(frame, file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("name", "media_type", "write"), FORMATS)
+def test_the_format_comes_from_the_option_the_type_or_the_name(name, media_type, write):
+    data = saved(FRAME, write)
+    for parsed in (
+        parse_file(data, ReadOptions(format=name), "text/csv", "table.json"),
+        parse_file(data, ReadOptions(), media_type, "table.json"),
+        parse_file(data, ReadOptions(), "application/octet-stream", f"table.{name}"),
+    ):
+        assert contents(parsed.data) == TABLE
+
+
+def test_a_table_has_one_hash_in_every_format(store):
+    tables = [parse(saved(FRAME, write), format=name) for name, _, write in FORMATS]
+    assert len({store.datasets.add(parsed).sha256 for parsed in tables}) == 1
+
+
+def test_a_charset_declares_the_encoding():
+    parsed = parse_file("g\né\n".encode("latin-1"), ReadOptions(), "text/csv; charset=latin-1")
+    assert contents(parsed.data) == {"g": ["é"]}
+
+
+def test_the_types_of_parquet_are_mapped():
+    frame = pl.DataFrame(
+        {
+            "price": [Decimal("0.10")],
+            "grade": pl.Series(["b"], dtype=pl.Enum(["c", "b"])),
+            "at": pl.Series([datetime(2024, 1, 1, 12, tzinfo=UTC)]).dt.convert_time_zone("CET"),
+            "zip": [1000],
+        }
+    )
+    parsed = parse(saved(frame), format="parquet", types=["zip:category"])
+    assert contents(parsed.data) == {
+        "price": [0.1],
+        "grade": ["b"],
+        "at": ["2024-01-01T12:00:00Z"],
+        "zip": [1000],
+    }
+    assert parsed.data["zip"].levels == (1000,)
+
+
+def test_a_date_that_iso_cannot_write_is_refused():
+    frame = pl.DataFrame({"day": pl.Series([0, 4_000_000]).cast(pl.Date)})
+    assert "row 1" in refusal(read, saved(frame), format="parquet")
+
+
+@pytest.mark.parametrize(
+    ("data", "format", "media_type"),
+    [
+        (b"x\n1\n", "xlsx", None),
+        (b"x\n1\n", None, "application/pdf"),
+        (gzip.compress(b"x\n1\n"), None, "text/csv"),
+        (b"PK\x03\x04", None, None),
+        (b'[{"x": 1}]', None, "application/x-www-form-urlencoded"),
+        (saved(FRAME), None, None),
+    ],
+    ids=["xlsx", "pdf", "gzip", "zip", "json", "parquet"],
+)
+def test_another_format_is_not_read_as_csv(data, format, media_type):
+    with pytest.raises(FormatError):
+        parse_file(data, ReadOptions(format=format), media_type)
+
+
+@pytest.mark.parametrize(("name", "media_type", "write"), FORMATS[2:6])
+def test_a_truncated_file_is_refused(name, media_type, write):
+    assert "not valid" in refusal(parse, saved(FRAME, write)[:-10], format=name)
+
+
+@pytest.mark.parametrize("text", ["3", "[1, 2]", '{"x": 1}', '{"x": [1], "y": []}', "[]", "[{}]"])
+def test_json_of_another_shape_is_refused(text):
+    refusal(parse, text, format="json")

@@ -1,0 +1,154 @@
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+import storage
+from schemas.errors import NotFoundError, ServiceError, UnavailableError
+from storage import catalog
+from storage.store import Store, new_id
+from tests.storage.reading import contents, refusal
+
+PACKAGE = Path(storage.__file__).parent
+TABLE = {"x": [1.5, None], "g": ["b", "a"], "ok": [True, None], "at": ["2024-01-01T10:00:00Z"] * 2}
+ADD_THEN_DIE = """
+import pathlib, signal, sys
+from storage.store import Store, new_id
+
+id = new_id()
+Store(pathlib.Path(sys.argv[1])).models.add(id, {"a": 1}, id.encode(), "dataset")
+signal.raise_signal(signal.SIGKILL)
+"""
+
+
+def add_model(store, plain=None):
+    id = new_id()
+    store.models.add(id, plain or {"knots": np.arange(3.0)}, id.encode(), "dataset")
+    return id
+
+
+def test_a_dataset_is_read_back_as_it_was_added(store):
+    dataset = store.datasets.add_json(TABLE)
+    assert store.datasets.get(dataset.id) == dataset
+    assert contents(store.datasets.load(dataset.id, TABLE)) == TABLE
+
+
+def test_a_column_is_mapped_and_not_copied(store):
+    table = store.datasets.load(store.datasets.add_json(TABLE).id, ["x"])
+    flags = table["x"].values.flags
+    assert list(table) == ["x"]
+    assert flags.c_contiguous
+    assert flags.aligned
+    assert not flags.owndata
+
+
+def test_an_unknown_column_gets_a_suggestion(store):
+    id = store.datasets.add_json({"age": [1]}).id
+    assert "Did you mean 'age'" in refusal(store.datasets.load, id, ["agee"])
+
+
+def test_a_fit_keeps_its_columns_when_the_dataset_is_deleted(store):
+    id = store.datasets.add_json(TABLE).id
+    table = store.datasets.load(id, TABLE)
+    store.datasets.delete(id)
+    assert contents(table) == TABLE
+    assert not store.datasets.files.path(id).exists()
+
+
+def test_a_truncated_dataset_is_reported(store):
+    id = store.datasets.add_json(TABLE).id
+    path = store.datasets.files.path(id)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(ServiceError, match="damaged"):
+        store.datasets.load(id, ["x"])
+
+
+def test_a_model_is_read_back_until_it_is_deleted(store):
+    id = add_model(store)
+    assert store.models.load(id)["knots"].tolist() == [0, 1, 2]
+    assert store.models.document(id) == id.encode()
+    assert store.models.exists(id)
+    store.models.delete(id)
+    assert not store.models.exists(id)
+    assert not store.models.files.path(id).exists()
+
+
+@pytest.mark.parametrize("value", [Path(), np.float64(1), np.array([None]), {1}])
+def test_a_model_holds_only_plain_data(store, value):
+    with pytest.raises(TypeError, match=r"\['terms'\]\[0\]"):
+        add_model(store, {"terms": [value]})
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"altered")])
+def test_a_damaged_model_is_reported_while_the_others_load(store, damage):
+    damaged, sound = add_model(store), add_model(store)
+    damage(store.models.files.path(damaged))
+    with pytest.raises(ServiceError, match="altered"):
+        store.models.load(damaged)
+    assert store.models.load(sound)
+
+
+@pytest.mark.parametrize("id", ["nothing", "../catalog", ""])
+def test_an_unknown_id_is_not_found(store, id):
+    datasets, models = store.datasets, store.models
+    for call in (datasets.get, datasets.delete, models.document, models.load, models.delete):
+        with pytest.raises(NotFoundError):
+            call(id)
+    with pytest.raises(NotFoundError):
+        datasets.load(id, [])
+
+
+def test_pages_run_from_the_newest_and_survive_changes_between_them(store):
+    ids = [add_model(store) for _ in range(5)]
+    first, cursor = store.models.page(2, None)
+    add_model(store)
+    store.models.delete(ids[2])
+    rest, end = store.models.page(2, cursor)
+    assert [document.decode() for document in first + rest] == [ids[4], ids[3], ids[1], ids[0]]
+    assert end is None
+    assert "cursor" in refusal(store.datasets.page, 2, "first")
+
+
+def test_a_file_that_cannot_be_written_leaves_no_row(store):
+    store.datasets.files.root.rmdir()
+    with pytest.raises(UnavailableError):
+        store.datasets.add_json(TABLE)
+    assert store.datasets.page(10, None) == ([], None)
+
+
+def test_processes_that_start_together_and_are_killed_lose_nothing(tmp_path):
+    command = [sys.executable, "-c", ADD_THEN_DIE, tmp_path / "new"]
+    processes = [subprocess.Popen(command, cwd=PACKAGE.parent) for _ in range(3)]
+    assert [process.wait(60) for process in processes] == [-signal.SIGKILL] * 3
+    with closing(Store(tmp_path / "new")) as store:
+        ids, _ = store.models.page(10, None)
+        assert [store.models.load(id.decode()) for id in ids] == [{"a": 1}] * 3
+
+
+def test_the_catalog_uses_a_synced_rollback_journal(store):
+    with store.models.entries.engine.connect() as connection:
+        assert connection.scalar(sa.text("PRAGMA journal_mode")) == "delete"
+        assert connection.scalar(sa.text("PRAGMA synchronous")) == 3
+
+
+def test_the_migrations_build_the_tables_that_the_code_declares(store):
+    assert ScriptDirectory(PACKAGE / "migrations").get_current_head() == catalog.REVISION
+    with store.models.entries.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), catalog.METADATA) == []
+
+
+def test_a_catalog_from_a_newer_version_is_refused(tmp_path):
+    Store(tmp_path).close()
+    with closing(sqlite3.connect(tmp_path / "catalog.sqlite")) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(UnavailableError, match="newer"):
+        Store(tmp_path)
