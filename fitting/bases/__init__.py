@@ -1,0 +1,10 @@
+"""Raw bases: functions of the columns, of which any one row touches only a few.
+
+A basis has `size` raw columns. A row's non-zeros come in runs of up to four neighbours, and
+`widths` has the length of each run. `fill` writes the runs for a batch, and `extrapolating` gives
+the same basis with another rule beyond the training range.
+"""
+
+from fitting.bases.pieces import Pieces
+
+Basis = Pieces

@@ -1,0 +1,112 @@
+"""Piecewise polynomials of one column: lines, dummies, polynomials and every kind of spline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.special import comb, factorial
+
+from fitting.arrays import Batch, Floats, Indices, Starts
+from fitting.kernels.pieces import evaluate
+from fitting.kernels.quads import LANES
+
+Ranges = Mapping[str, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """In interval i, raw column `first[i] + j` is Σₚ table[i, p, j] uᵖ, and the others are zero.
+
+    u = (x - origin) * rate is local to the interval, which keeps the sums well conditioned
+    wherever x lies. The outermost intervals have no end.
+    """
+
+    column: str
+    size: int
+    breaks: Floats
+    """(intervals - 1,): the least x of each interval after the first."""
+    frames: Floats
+    """(intervals, 2): each interval's origin and rate."""
+    first: Starts
+    table: Floats
+    """(intervals, degree + 1, width)"""
+    kind: Literal["pieces"] = "pieces"
+
+    @staticmethod
+    def indicators(column: str, breaks: Floats) -> "Pieces":
+        """One raw column for each interval, which is 1 there."""
+        count = len(breaks) + 1
+        first = np.arange(count, dtype=np.uint32)
+        return Pieces(column, count, breaks, np.zeros((count, 2)), first, np.ones((count, 1, 1)))
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    @property
+    def degree(self) -> int:
+        return int(self.table.shape[1]) - 1
+
+    @cached_property
+    def widths(self) -> tuple[int, ...]:
+        width = self.table.shape[2]
+        return tuple(min(LANES, width - done) for done in range(0, width, LANES))
+
+    @cached_property
+    def _table_by_run(self) -> Floats:
+        intervals, powers, width = self.table.shape
+        padded = np.zeros((intervals, powers, LANES * len(self.widths)))
+        padded[:, :, :width] = self.table
+        return padded.reshape(intervals, powers, -1, LANES).transpose(2, 0, 1, 3).copy()
+
+    def fill(self, batch: Batch, starts: Starts, values: Floats, shift: int) -> None:
+        x, table = batch[self.column], self._table_by_run
+        evaluate(x, self.breaks, self.frames, self.first, table, starts, values, shift)
+
+    def closed(self, end: Literal["left", "right"]) -> "Pieces":
+        """Choose the end of each interval that belongs to it."""
+        return self if end == "left" else replace(self, breaks=np.nextafter(self.breaks, np.inf))
+
+    def extrapolating(self, ranges: Ranges, order: int) -> "Pieces":
+        if self.degree <= order:
+            return self
+        return self.continued(*ranges[self.column], order)
+
+    def continued(self, low: float, high: float, order: int) -> "Pieces":
+        """Beyond [low, high], hold each function's value (order 0) or follow its tangent (1)."""
+        ends = np.array([low, high])
+        inner = self.intervals(ends)
+        tails = self._expand(ends, inner)
+        tails[:, order + 1 :] = 0
+        kept = np.r_[inner[0], inner[0] : inner[1] + 1, inner[1]]
+        frames, table = self.frames[kept], self.table[kept]
+        frames[[0, -1], 0], table[[0, -1]] = ends, tails
+        frames[[0, -1], 1] *= order > 0
+        breaks = np.r_[low, self.breaks[inner[0] : inner[1]], np.nextafter(high, np.inf)]
+        return replace(self, breaks=breaks, frames=frames, first=self.first[kept], table=table)
+
+    def intervals(self, points: Floats) -> Indices:
+        return np.searchsorted(self.breaks, points, side="right")
+
+    def taylor(self, points: Floats, intervals: Indices) -> Floats:
+        """(points, degree + 1, size): each interval's polynomials in powers of x - point."""
+        powers = np.arange(self.degree + 1)
+        local = self._expand(points, intervals) * (self.frames[intervals, 1:] ** powers)[:, :, None]
+        columns = self.first[intervals, None, None] + np.arange(self.table.shape[2])
+        dense = np.zeros((len(points), len(powers), self.size))
+        np.put_along_axis(dense, columns, local, axis=2)
+        return dense
+
+    def derivatives(self, points: Floats) -> Floats:
+        """(degree + 1, points, size): the value, slope, ... of every raw column at a few points."""
+        taylor = self.taylor(points, self.intervals(points)).swapaxes(0, 1)
+        return np.asarray(taylor * factorial(np.arange(self.degree + 1))[:, None, None])
+
+    def _expand(self, points: Floats, intervals: Indices) -> Floats:
+        """Move each interval's origin to its point, by the binomial theorem."""
+        origin, rate = self.frames[intervals].T
+        new, old = np.ogrid[: self.degree + 1, : self.degree + 1]
+        shift = ((points - origin) * rate)[:, None, None] ** np.maximum(old - new, 0)
+        return np.asarray((comb(old, new) * shift) @ self.table[intervals])

@@ -1,0 +1,126 @@
+"""The design matrix, which exists only as the runs of one batch of rows at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitting.arrays import Batch, Floats, Indices, Starts
+from fitting.bases import Basis
+from fitting.kernels import runs as kernels
+from fitting.kernels.quads import LANES
+from fitting.rows import BATCH_ROWS, Rows
+
+_BATCH_RUNS = 16 * BATCH_ROWS
+"""A wide design takes fewer rows at a time, so that a batch's size in memory stays bounded."""
+
+
+@dataclass(frozen=True, slots=True)
+class Runs:
+    """X for one batch, in raw columns."""
+
+    starts: Starts
+    values: Floats
+    offsets: Indices
+    widths: Indices
+    size: int
+
+    def times(self, vectors: Floats) -> Floats:
+        """Xb for each b: (m, raw) to (m, rows)."""
+        return kernels.times(self.starts, self.values, self.offsets, vectors)
+
+    def transposed_times(self, vectors: Floats) -> Floats:
+        """Xᵀv for each v: (m, rows) to (m, raw)."""
+        return kernels.transposed_times(self.starts, self.values, self.offsets, vectors, self.size)
+
+    def quadratic_form(self, symmetric: Floats) -> Floats:
+        """The diagonal of XAXᵀ: (raw, raw) to (rows,)."""
+        return kernels.quadratic_form(
+            self.starts, self.values, self.offsets, self.widths, symmetric
+        )
+
+
+class Gram:
+    """XᵀWX, summed over batches."""
+
+    def __init__(self, size: int) -> None:
+        self._sums = _aligned(np.zeros(size * size * LANES + LANES), size, size, LANES)
+
+    def add(self, runs: Runs, weights: Floats) -> None:
+        kernels.add_gram(runs.starts, runs.values, runs.offsets, runs.widths, weights, self._sums)
+
+    def total(self) -> Floats:
+        half = kernels.fold_gram(self._sums)
+        return half + half.T
+
+
+@dataclass(frozen=True, slots=True)
+class _Slot:
+    basis: Basis
+    runs: slice
+    shift: int
+    columns: slice
+
+
+class Design:
+    """Lays out the intercept, in raw column 0, and some bases.
+
+    Narrow bases whose columns are the same for every row, such as a linear term's, share runs.
+    The others follow, narrowest first, since a pair of runs costs the width of the earlier one.
+    """
+
+    def __init__(self, bases: Sequence[Basis]) -> None:
+        offsets, widths, size = [0], [1], 1
+        slots: dict[int, _Slot] = {}
+        for index in sorted(range(len(bases)), key=lambda index: _layout_order(bases[index])):
+            basis = bases[index]
+            columns = slice(size, size + basis.size)
+            if _can_share(basis) and widths[-1] + basis.size <= LANES:
+                slots[index] = _Slot(
+                    basis, slice(len(widths) - 1, len(widths)), widths[-1], columns
+                )
+                widths[-1] += basis.size
+            else:
+                runs = slice(len(widths), len(widths) + len(basis.widths))
+                slots[index] = _Slot(basis, runs, 0, columns)
+                offsets += [size] * len(basis.widths)
+                widths += basis.widths
+            size += basis.size
+        self._slots = list(slots.values())
+        self._offsets, self._widths = np.array(offsets), np.array(widths)
+        self.columns = [slots[index].columns for index in range(len(bases))]
+        """Each basis's raw columns."""
+        self.size = (size + LANES - 1) | 1
+        """The number of raw columns, padded; it is odd so that rows spread over the cache."""
+
+    def runs(self, count: int, batch: Batch) -> Runs:
+        shape = (len(self._widths), count)
+        starts, values = np.empty(shape, np.uint32), np.empty((*shape, LANES))
+        kernels.fill_intercept(starts, values)
+        for slot in self._slots:
+            slot.basis.fill(batch, starts[slot.runs], values[slot.runs], slot.shift)
+        return Runs(starts, values, self._offsets, self._widths, self.size)
+
+    def batches(self, part: Rows) -> Iterator[tuple[Runs, Batch]]:
+        for count, batch in part.batches(min(BATCH_ROWS, _BATCH_RUNS // len(self._widths))):
+            yield self.runs(count, batch), batch
+
+    @cached_property
+    def least_rows(self) -> int:
+        """The rows that a part needs to outweigh the fixed cost of its `Gram`."""
+        return 8 * self.size**2 // len(self._widths) ** 2
+
+
+def _can_share(basis: Basis) -> bool:
+    return basis.widths == (basis.size,)
+
+
+def _layout_order(basis: Basis) -> tuple[bool, int]:
+    return not _can_share(basis), max(basis.widths)
+
+
+def _aligned(buffer: Floats, *shape: int) -> Floats:
+    """View the buffer from where no quad straddles two cache lines."""
+    skip = -buffer.ctypes.data // 8 % LANES
+    return buffer[skip : skip + len(buffer) - LANES].reshape(shape)

@@ -1,0 +1,8 @@
+"""Response distributions: one module for each."""
+
+from fitting.families.binomial import Binomial
+from fitting.families.family import Family
+from fitting.families.gaussian import Gaussian
+from schemas.spec import FamilyName
+
+FAMILIES: dict[FamilyName, type[Family]] = {"gaussian": Gaussian, "binomial": Binomial}

@@ -1,0 +1,1 @@
+"""The compiled loops over rows. They are serial and release the GIL; `Rows` supplies threads."""

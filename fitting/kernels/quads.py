@@ -1,0 +1,91 @@
+"""Four floats in one vector register.
+
+numba does not vectorize short straight-line code, so these spell out the LLVM vector
+instructions. LLVM lowers them to whatever the processor has. Nothing here checks bounds: `at`
+counts floats from the start of an array's data.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 4
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_LANE = ir.IntType(32)
+
+
+class Quad(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="quad")
+
+
+quad = Quad()
+
+
+@register_model(Quad)
+class _QuadModel(models.PrimitiveModel):
+    def __init__(self, registry: Any, numba_type: Any) -> None:
+        super().__init__(registry, numba_type, _VECTOR)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=8)
+
+    return quad(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+
+    return types.void(array, types.intp, quad), emit
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """The same value in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], _LANE(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_LANE, LANES)(None))
+
+    return quad(types.float64), emit
+
+
+@intrinsic
+def multiply(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fmul(*arguments)
+
+    return quad(quad, quad), emit
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        fused = cgutils.get_or_insert_function(builder.module, kind, "llvm.fmuladd.v4f64")
+        return builder.call(fused, arguments)
+
+    return quad(quad, quad, quad), emit
+
+
+@intrinsic
+def lane(_: Any, value: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return types.float64(quad, types.intp), emit

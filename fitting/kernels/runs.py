@@ -1,0 +1,135 @@
+"""Products with a design matrix X that is held as runs.
+
+Run r of row i puts `values[r, i, :]` in the four raw columns from `offsets[r] + starts[r, i]`.
+Only the first `widths[r]` of them can be non-zero. Vectors and matrices over the raw columns are
+padded, so that the unused lanes of the last run stay in bounds.
+"""
+
+import numpy as np
+from numba import float64, intp, uint32
+
+from fitting.arrays import Floats, Indices, Starts
+from fitting.kernels.compiler import kernel, reads, writes
+from fitting.kernels.quads import LANES, lane, load, multiply, multiply_add, splat, store
+
+_RUNS = (reads(uint32, 2), reads(float64, 3), reads(intp))
+_TILE = 1024
+"""Rows at a time, so that their runs stay in the cache while every pair of runs is visited."""
+
+
+@kernel(writes(uint32, 2), writes(float64, 3))
+def fill_intercept(starts: Starts, values: Floats) -> None:
+    """Put a one in the first lane of the first run."""
+    one = np.zeros(LANES)
+    one[0] = 1.0
+    quad = load(one, 0)
+    for row in range(starts.shape[1]):
+        starts[0, row] = 0
+        store(values, LANES * row, quad)
+
+
+@kernel(*_RUNS, reads(float64, 2))
+def times(starts: Starts, values: Floats, offsets: Indices, vectors: Floats) -> Floats:
+    """X b for each b in `vectors` (m, raw). Returns (m, rows)."""
+    runs, rows = starts.shape
+    out = np.empty((len(vectors), rows))
+    for index in range(len(vectors)):
+        vector = vectors[index]
+        for row in range(rows):
+            total = splat(0.0)
+            for run in range(runs):
+                part = load(vector, offsets[run] + starts[run, row])
+                total = multiply_add(load(values, LANES * (run * rows + row)), part, total)
+            out[index, row] = (lane(total, 0) + lane(total, 1)) + (lane(total, 2) + lane(total, 3))
+    return out
+
+
+@kernel(*_RUNS, reads(float64, 2), intp)
+def transposed_times(
+    starts: Starts, values: Floats, offsets: Indices, vectors: Floats, size: int
+) -> Floats:
+    """Xᵀv for each v in `vectors` (m, rows). Returns (m, raw)."""
+    runs, rows = starts.shape
+    out = np.zeros((len(vectors), size))
+    for index in range(len(vectors)):
+        sums = np.zeros((size, LANES))
+        for row in range(rows):
+            factor = splat(vectors[index, row])
+            for run in range(runs):
+                at = LANES * (offsets[run] + starts[run, row])
+                part = load(values, LANES * (run * rows + row))
+                store(sums, at, multiply_add(part, factor, load(sums, at)))
+        for start in range(size - LANES + 1):
+            for place in range(LANES):
+                out[index, start + place] += sums[start, place]
+    return out
+
+
+@kernel(*_RUNS, reads(intp), reads(float64), writes(float64, 3))
+def add_gram(
+    starts: Starts, values: Floats, offsets: Indices, widths: Indices, weights: Floats, sums: Floats
+) -> None:
+    """Add XᵀWX to `sums` (raw, raw, 4), for `fold_gram` to finish.
+
+    `sums[s, c]` takes the products of column c with a run that starts at s. Runs with different
+    starts thus never overlap in memory, which would stall each load behind an earlier store.
+    """
+    runs, rows = starts.shape
+    size = sums.shape[1]
+    for low in range(0, rows, _TILE):
+        high = min(rows, low + _TILE)
+        for b in range(runs):
+            b_starts, b_values = starts[b, low:high], values[b, low:high]
+            tile_weights = weights[low:high]
+            for a in range(b + 1):
+                a_starts, a_values = starts[a, low:high], values[a, low:high]
+                corner = offsets[b] * size + offsets[a]
+                share = 0.5 if a == b else 1.0
+                single = widths[a] == 1
+                for row in range(high - low):
+                    part = multiply(splat(share * tile_weights[row]), load(b_values, LANES * row))
+                    at = LANES * (corner + b_starts[row] * size + a_starts[row])
+                    store(sums, at, multiply_add(splat(a_values[row, 0]), part, load(sums, at)))
+                    if not single:
+                        for place in range(1, LANES):
+                            to = at + LANES * place
+                            factor = splat(a_values[row, place])
+                            store(sums, to, multiply_add(factor, part, load(sums, to)))
+
+
+@kernel(reads(float64, 3))
+def fold_gram(sums: Floats) -> Floats:
+    """Turn what `add_gram` gathered into half of XᵀWX: add its transpose for the whole."""
+    size = sums.shape[1]
+    half = np.zeros((size, size))
+    for start in range(size - LANES + 1):
+        for place in range(LANES):
+            for column in range(size):
+                half[start + place, column] += sums[start, column, place]
+    return half
+
+
+@kernel(*_RUNS, reads(intp), reads(float64, 2))
+def quadratic_form(
+    starts: Starts, values: Floats, offsets: Indices, widths: Indices, matrix: Floats
+) -> Floats:
+    """xᵀAx for each row x, where A is a symmetric `matrix` (raw, raw)."""
+    runs, rows = starts.shape
+    size = matrix.shape[1]
+    out = np.empty(rows)
+    for row in range(rows):
+        total = splat(0.0)
+        for b in range(runs):
+            column = offsets[b] + starts[b, row]
+            inner = splat(0.0)
+            for a in range(b + 1):
+                at = (offsets[a] + starts[a, row]) * size + column
+                part = multiply(splat(values[a, row, 0]), load(matrix, at))
+                if widths[a] > 1:
+                    for place in range(1, LANES):
+                        factor = splat(values[a, row, place])
+                        part = multiply_add(factor, load(matrix, at + place * size), part)
+                inner = multiply_add(splat(1.0 if a == b else 2.0), part, inner)
+            total = multiply_add(inner, load(values, LANES * (b * rows + row)), total)
+        out[row] = (lane(total, 0) + lane(total, 1)) + (lane(total, 2) + lane(total, 3))
+    return out

@@ -1,0 +1,62 @@
+"""What a fit implies about its coefficients: their covariance and degrees of freedom."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from fitting.arrays import Floats
+from fitting.solver.reml import Criterion
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The distributions for tests and intervals: t and F for an estimated scale, else z and χ²."""
+
+    df: float | None
+
+    def quantile(self, level: float) -> float:
+        """The half-width, in standard errors, of an interval with this coverage."""
+        tail = (1 - level) / 2
+        return -float(special.ndtri(tail) if self.df is None else special.stdtrit(self.df, tail))
+
+    def two_sided(self, statistic: Floats) -> Floats:
+        tail = -np.abs(statistic)
+        return 2 * (special.ndtr(tail) if self.df is None else special.stdtr(self.df, tail))
+
+    def wald(self, chi_square: float, rank: float) -> tuple[float, float]:
+        """The statistic and its p-value."""
+        if self.df is None:
+            return chi_square, float(special.chdtrc(rank, chi_square))
+        return chi_square / rank, float(special.fdtrc(rank, self.df, chi_square / rank))
+
+
+@dataclass(frozen=True)
+class Posterior:
+    coefficients: Floats
+    covariance: Floats
+    """The Bayesian covariance (XᵀWX + S)⁻¹ times the scale, as mgcv's `Vp`."""
+    edf: Floats
+    """Each coefficient's effective degrees of freedom."""
+    deviance: float
+    residual_df: float
+    scale: float
+    """NaN if no degree of freedom is left to estimate it."""
+    reference: Reference
+
+    @staticmethod
+    def of(fit: Criterion) -> "Posterior":
+        problem, beta, inverse = fit.problem, fit.minimum.coefficients, fit.minimum.inverse
+        deviance = fit.quadratic.moved(beta).deviance
+        edf = 1 - fit.penalty * inverse.diagonal()
+        if problem.prior is not None:
+            deviance -= beta @ problem.prior @ beta
+            edf -= (inverse * problem.prior).sum(axis=1)
+        deviance = max(float(deviance), 0.0)
+        residual_df = len(problem.rows) - float(edf.sum())
+        if problem.family.known_scale:
+            scale, reference = 1.0, Reference(None)
+        else:
+            scale = deviance / residual_df if residual_df > 1e-6 else np.nan
+            reference = Reference(residual_df)
+        return Posterior(beta, scale * inverse, edf, deviance, residual_df, scale, reference)

@@ -1,0 +1,87 @@
+"""The fitting loop.
+
+Each sweep gives a quadratic model of the deviance. The first steps choose the smoothness by that
+model's own REML (Wood, Goude & Shaw 2015), which is cheap, exact for least squares and close on
+large data. The result is then carried to the optimum of the Laplace criterion (Wood 2011).
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fitting.arrays import Floats
+from fitting.solver.problem import Problem
+from fitting.solver.quadratic import Quadratic, not_converged
+from fitting.solver.reml import Criterion, Search, optimize
+from fitting.solver.separation import SeparationError, is_escaping
+
+_MOST_STEPS = 200
+_TUNING_STEPS = 12
+_TUNED = 1e-3**2
+"""Once the mean square change in η is this small, the weights no longer move log λ."""
+_SETTLED, _SETTLED_UNPENALIZED = 3e-6**2, 1e-7**2
+_NEGLIGIBLE = 1e-3**2
+"""The square of a change in the fit, in standard errors, that is not worth another sweep."""
+_TRUST = 3.0
+
+
+def solve(problem: Problem) -> Criterion:
+    search = Search.of(problem)
+    fit = descend(Criterion(problem, problem.start(), search.start), search)
+    if problem.family.is_least_squares or not len(problem.penalties):
+        return fit
+    for _ in range(_MOST_STEPS):
+        drift = problem.drift(fit.quadratic.at, fit.minimum.inverse)
+        fit = replace(fit, drift=drift)
+        proposal = optimize(fit, search.near(fit.log_lambda, _TRUST))
+        change = proposal.minimum.coefficients - fit.minimum.coefficients
+        if change @ fit.quadratic.hessian @ change < _NEGLIGIBLE:
+            return optimize(proposal, search)
+        if (better := _improve(fit, proposal.log_lambda)) is None:
+            return fit
+        fit = better
+    raise not_converged("the smoothing parameters did not settle")
+
+
+def descend(fit: Criterion, search: Search | None = None) -> Criterion:
+    """Newton's method on the coefficients; with a `search`, log λ is retuned on the way."""
+    problem, escapes = fit.problem, 0
+    settled = _SETTLED if len(problem.penalties) else _SETTLED_UNPENALIZED
+    for count in range(_MOST_STEPS):
+        if search is not None:
+            fit = optimize(fit, search)
+        step = fit.minimum.step
+        movement = step @ problem.yardstick @ step
+        if movement < settled and (count or not problem.family.is_least_squares):
+            return fit
+        escapes = escapes + 1 if is_escaping(fit, movement) else 0
+        if escapes == 3:
+            raise SeparationError(step)
+        if count >= _TUNING_STEPS or (movement < _TUNED and not problem.family.is_least_squares):
+            search = None
+        fit = Criterion(problem, _step_downhill(fit), fit.log_lambda)
+    raise not_converged("the coefficients did not settle")
+
+
+def _step_downhill(fit: Criterion) -> Quadratic:
+    """Take Newton's step, halved until it lowers the penalized deviance."""
+    here, step = fit.quadratic, fit.minimum.step
+    ceiling = here.penalized(fit.penalty) + 1e-11 * fit.problem.null.deviance
+    for _ in range(50):
+        there = fit.problem.expand(here.at + step, near=here)
+        if there.penalized(fit.penalty) <= ceiling and np.isfinite(there.hessian).all():
+            return there
+        step = step / 2
+    raise not_converged("no step lowers the deviance")
+
+
+def _improve(fit: Criterion, target: Floats) -> Criterion | None:
+    """Refit on the way to the `target` log λ, as far along as lowers the Laplace criterion."""
+    step = target - fit.log_lambda
+    while np.abs(step).max() > 1e-3:
+        trial = descend(Criterion(fit.problem, fit.quadratic, fit.log_lambda + step))
+        trial = replace(trial, drift=fit.drift)
+        if trial.value < fit.value:
+            return trial
+        step = step / 2
+    return None

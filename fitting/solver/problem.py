@@ -1,0 +1,88 @@
+"""A penalized likelihood, in the model's coefficients."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from fitting.arrays import Floats
+from fitting.design import Design
+from fitting.families import Family
+from fitting.rows import Rows
+from fitting.solver.quadratic import Quadratic
+from fitting.solver.sweep import Sums, sweep, sweep_drift
+
+_CANCELLATION = 1e5
+"""How many times the deviance the terms of a sum for it may be, before rounding shows."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Coefficients are a flat vector: all those of one linear predictor, then the next's."""
+
+    rows: Rows
+    design: Design
+    family: Family
+    lift: Floats
+    """(raw, coefficients of one linear predictor)"""
+    penalties: Floats
+    """(smoothing parameters, coefficients): the diagonal of each penalty."""
+    null: Quadratic
+    """The deviance around the fit of the intercept alone."""
+    prior: Floats | None = None
+    """The precision of a fixed prior. The solver treats it as part of the deviance."""
+
+    @cached_property
+    def yardstick(self) -> Floats:
+        """δᵀ yardstick δ is the mean square of the change in η, relative to y's for a free scale."""
+        hessian = self.null.hessian
+        return np.asarray(
+            hessian / (hessian[0, 0] if self.family.known_scale else self.null.deviance)
+        )
+
+    def start(self) -> Quadratic:
+        return self.null if self.prior is None else self.null.with_prior(self.prior)
+
+    def expand(self, coefficients: Floats, near: Quadratic) -> Quadratic:
+        """The quadratic at `coefficients`. Least squares needs a sweep only to undo rounding."""
+        if self.family.is_least_squares:
+            moved = near.moved(coefficients)
+            reach = np.abs(coefficients - near.at) @ np.sqrt(np.abs(near.hessian.diagonal()))
+            if reach**2 <= _CANCELLATION * moved.deviance:
+                return moved
+        sums = sweep(self.rows, self.design, self.family, self.raw(coefficients))
+        quadratic = reduce(sums, self.lift, coefficients)
+        return quadratic if self.prior is None else quadratic.with_prior(self.prior)
+
+    def drift(self, coefficients: Floats, inverse: Floats) -> Floats:
+        """The gradient of log|A| by the coefficients, which acts through the weights."""
+        raw = self.raw(coefficients)
+        blocks = lift_pairs(inverse, self.lift)
+        return (sweep_drift(self.rows, self.design, self.family, raw, blocks) @ self.lift).ravel()
+
+    def raw(self, coefficients: Floats) -> Floats:
+        return coefficients.reshape(-1, self.lift.shape[1]) @ self.lift.T
+
+
+def reduce(sums: Sums, lift: Floats, at: Floats) -> Quadratic:
+    """Carry a sweep's sums from the raw columns to the coefficients."""
+    count, size = len(sums.score), lift.shape[1]
+    hessian = np.empty((count, size, count, size))
+    for (a, b), gram in zip(_pairs(count), sums.gram, strict=True):
+        hessian[a, :, b] = hessian[b, :, a] = lift.T @ gram @ lift
+    return Quadratic(at, sums.deviance, (sums.score @ lift).ravel(), hessian.reshape(len(at), -1))
+
+
+def lift_pairs(matrix: Floats, lift: Floats) -> Floats:
+    """Carry a covariance to the raw columns: a symmetric block for each pair of predictors."""
+    size = lift.shape[1]
+    count = len(matrix) // size
+    blocks = matrix.reshape(count, size, count, size)
+    return np.array(
+        [lift @ ((blocks[a, :, b] + blocks[b, :, a]) / 2) @ lift.T for a, b in _pairs(count)]
+    )
+
+
+def _pairs(count: int) -> list[tuple[int, int]]:
+    return list(combinations_with_replacement(range(count), 2))

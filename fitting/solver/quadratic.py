@@ -1,0 +1,77 @@
+"""The deviance near a point, and the minimum of that quadratic plus a penalty."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from fitting.arrays import Floats
+from schemas.errors import InputError
+
+
+def not_converged(why: str) -> InputError:
+    return InputError(
+        "not_converged",
+        f"The fit did not converge: {why}. Try fewer or less flexible terms, or rescale or "
+        "transform columns with extreme values.",
+    )
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """D(at + δ) ≈ deviance - 2 scoreᵀδ + δᵀ hessian δ."""
+
+    at: Floats
+    deviance: float
+    score: Floats
+    hessian: Floats
+
+    def moved(self, to: Floats) -> "Quadratic":
+        """The same quadratic, about another point."""
+        step = to - self.at
+        score = self.score - self.hessian @ step
+        return Quadratic(
+            to, self.deviance - float(step @ (self.score + score)), score, self.hessian
+        )
+
+    def with_prior(self, precision: Floats) -> "Quadratic":
+        """Add βᵀ precision β."""
+        pull = precision @ self.at
+        deviance = self.deviance + float(self.at @ pull)
+        return Quadratic(self.at, deviance, self.score - pull, self.hessian + precision)
+
+    def penalized(self, penalty: Floats) -> float:
+        return self.deviance + float(penalty @ self.at**2)
+
+
+class Minimum:
+    """Newton's step for a quadratic plus βᵀ diag(penalty) β, whose Hessian is called A."""
+
+    def __init__(self, quadratic: Quadratic, penalty: Floats) -> None:
+        self._factor = _cholesky(quadratic.hessian, penalty)
+        pull = quadratic.score - penalty * quadratic.at
+        self.step: Floats = lapack.dpotrs(self._factor, pull, lower=True)[0]
+        self.coefficients = quadratic.at + self.step
+        self.decrement = float(self.step @ pull)
+        """What the step takes off the penalized deviance: its squared length in standard errors."""
+
+    @property
+    def log_determinant(self) -> float:
+        return float(2 * np.log(self._factor.diagonal()).sum())
+
+    @cached_property
+    def inverse(self) -> Floats:
+        root = lapack.dtrtri(self._factor, lower=True)[0]
+        return np.asarray(root.T @ root)
+
+
+def _cholesky(hessian: Floats, penalty: Floats) -> Floats:
+    """Where weights have all but vanished, rounding can leave A indefinite: a ridge restores it."""
+    for ridge in (0, 1e-14, 1e-12, 1e-10, 1e-8, 1e-4, 1):
+        matrix = hessian.copy()
+        matrix.flat[:: len(matrix) + 1] += penalty + ridge * np.abs(hessian.diagonal()).max()
+        factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+        if not failed:
+            return np.asarray(factor)
+    raise not_converged("the likelihood has no curvature")

@@ -1,0 +1,141 @@
+"""The restricted likelihood of a quadratic, and its optimum over the log smoothing parameters.
+
+With S = Σ exp(log λⱼ) Sⱼ, A = hessian + S, and P the least penalized deviance, the criterion is
+
+    V = f(P) + (log|A| - log|S|₊ + driftᵀ(β - at)) / 2
+
+f(P) is P / 2 for a known scale, or (rows - unpenalized coefficients) log(P) / 2 with the scale
+profiled out. The drift is how log|A| changes with β through the weights. With it, V and its
+gradient at a converged fit are those of the Laplace approximation (Wood 2011).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitting.arrays import Floats
+from fitting.solver.problem import Problem
+from fitting.solver.quadratic import Minimum, Quadratic, not_converged
+
+_FLAT = 1e-3
+"""A gradient below this changes a term's edf by about as much."""
+_LONGEST_STEP = 5.0
+_MOST_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where log λ starts, and the bounds past which a penalty does nothing, or everything."""
+
+    start: Floats
+    low: Floats
+    high: Floats
+
+    @staticmethod
+    def of(problem: Problem) -> "Search":
+        information = problem.null.hessian.diagonal()
+        places = []
+        for penalty in problem.penalties:
+            mine = information[penalty > 0]
+            balance = np.sort(np.log(np.maximum(mine, 1e-10 * mine.max()) / penalty[penalty > 0]))
+            places.append((balance[len(balance) // 2], balance[0] - 20, balance[-1] + 15))
+        return Search(*np.reshape(places, (-1, 3)).T)
+
+    def near(self, log_lambda: Floats, radius: float) -> "Search":
+        low, high = log_lambda - radius, log_lambda + radius
+        return Search(log_lambda, np.maximum(self.low, low), np.minimum(self.high, high))
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """V at one value of log λ."""
+
+    problem: Problem
+    quadratic: Quadratic
+    log_lambda: Floats
+    drift: Floats | None = None
+
+    def at(self, log_lambda: Floats) -> "Criterion":
+        return Criterion(self.problem, self.quadratic, log_lambda, self.drift)
+
+    @cached_property
+    def _weighted(self) -> Floats:
+        return np.exp(self.log_lambda)[:, None] * self.problem.penalties
+
+    @cached_property
+    def penalty(self) -> Floats:
+        return np.asarray(self._weighted.sum(axis=0))
+
+    @cached_property
+    def minimum(self) -> Minimum:
+        return Minimum(self.quadratic, self.penalty)
+
+    @cached_property
+    def _misfit(self) -> tuple[float, float, float]:
+        """f(P) and its first two derivatives."""
+        least = self.quadratic.moved(self.minimum.coefficients).penalized(self.penalty)
+        if self.problem.family.known_scale:
+            return least / 2, 0.5, 0.0
+        rounding = 1e-13 * self.quadratic.deviance + 1e-26 * self.problem.null.deviance
+        least = max(least, 0) + rounding
+        half = (len(self.problem.rows) - int(np.count_nonzero(self.penalty == 0))) / 2
+        return half * float(np.log(least)), half / least, -half / least / least
+
+    @cached_property
+    def value(self) -> float:
+        log_ratio = self.minimum.log_determinant - np.log(self.penalty[self.penalty > 0]).sum()
+        drifted = 0 if self.drift is None else self.drift @ self.minimum.step
+        return float(self._misfit[0] + (log_ratio + drifted) / 2)
+
+    @cached_property
+    def derivatives(self) -> tuple[Floats, Floats]:
+        """V's gradient and Hessian, using dβ/d log λⱼ = -A⁻¹ λⱼSⱼ β."""
+        weighted, inverse, beta = self._weighted, self.minimum.inverse, self.minimum.coefficients
+        _, slope, bend = self._misfit
+        pulls = weighted * beta
+        moves = pulls @ inverse
+        roughness = pulls @ beta
+        shares = weighted / np.where(self.penalty > 0, self.penalty, 1)
+
+        gradient = slope * roughness + (weighted @ inverse.diagonal() - shares.sum(axis=1)) / 2
+        hessian = bend * np.outer(roughness, roughness) - 2 * slope * moves @ pulls.T
+        hessian += (shares @ shares.T - weighted @ inverse**2 @ weighted.T) / 2
+        if self.drift is not None:
+            gradient -= moves @ self.drift / 2
+            crossed = (weighted * (inverse @ self.drift)) @ moves.T
+            hessian += (crossed + crossed.T) / 2
+        return gradient, hessian + np.diag(gradient)
+
+
+def optimize(criterion: Criterion, search: Search) -> Criterion:
+    """Newton's method within the bounds, halving any step that does not lower V."""
+    for _ in range(_MOST_STEPS):
+        step = _newton_step(criterion, search)
+        while True:
+            if np.abs(step).max(initial=0) < 1e-6:
+                return criterion
+            trial = criterion.at(np.clip(criterion.log_lambda + step, search.low, search.high))
+            if trial.value < criterion.value:
+                break
+            step = step / 2
+        criterion = trial
+    raise not_converged("the smoothing parameters did not settle")
+
+
+def _newton_step(criterion: Criterion, search: Search) -> Floats:
+    """Zero at the optimum. V is flat and concave where a penalty is too heavy: that is none."""
+    log_lambda = criterion.log_lambda
+    step = np.zeros_like(log_lambda)
+    if not len(step):
+        return step
+    gradient, hessian = criterion.derivatives
+    blocked = np.where(gradient > 0, log_lambda <= search.low, log_lambda >= search.high)
+    stranded = (gradient > 1e-9) & (hessian.diagonal() < 0)
+    if not np.any(~blocked & ((np.abs(gradient) > _FLAT) | stranded)):
+        return step
+    free = ~blocked & ((np.abs(gradient) > _FLAT / 10) | stranded)
+    curvatures, axes = np.linalg.eigh(hessian[free][:, free])
+    along = -(gradient[free] @ axes) / np.maximum(np.abs(curvatures), 1e-12)
+    step[free] = axes @ np.clip(along, -_LONGEST_STEP, _LONGEST_STEP)
+    return step

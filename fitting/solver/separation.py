@@ -1,0 +1,49 @@
+"""Separation: a direction in which the likelihood rises for ever, and the prior that ends it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fitting.arrays import Floats
+from fitting.solver.problem import Problem
+from fitting.solver.reml import Criterion
+from fitting.terms.term import Term
+
+PRIOR_SD = 2.5
+
+
+class SeparationError(Exception):
+    def __init__(self, direction: Floats) -> None:
+        self.direction = direction
+
+
+def is_escaping(fit: Criterion, movement: float) -> bool:
+    """Whether a step gains next to nothing, and yet moves some row's η by about 1.
+
+    Small fitted values alone show nothing: without separation, the step shrinks with the gain.
+    """
+    rows = len(fit.problem.rows)
+    spent = fit.minimum.decrement < max(1e-7, 1e-12 * rows) or fit.quadratic.deviance < 1e-3
+    return fit.problem.family.separable and spent and movement * rows > 0.25
+
+
+def terms_along(problem: Problem, direction: Floats, places: Sequence[slice]) -> set[int]:
+    """The terms whose effects change along the direction."""
+    steps = direction.reshape(-1, problem.lift.shape[1])
+    sizes = np.array(
+        [np.vdot(steps[:, at] @ problem.yardstick[at, at], steps[:, at]) for at in places]
+    )
+    return set(np.flatnonzero(sizes > 1e-6 * sizes.sum()).tolist())
+
+
+def prior_on(problem: Problem, terms: Sequence[tuple[Term, slice]]) -> Floats:
+    """The precision of a Normal(0, 2.5²) prior on each of these terms' centred effects."""
+    size = problem.lift.shape[1]
+    precision = np.zeros((size, size))
+    for term, at in terms:
+        if term.factors == set(term.spec.reads):
+            distances = term.map - term.map.mean(axis=0)
+            precision[at, at] = distances.T @ distances
+        else:
+            precision[at, at] = problem.yardstick[at, at]
+    return np.kron(np.eye(len(problem.null.at) // size), precision) / PRIOR_SD**2

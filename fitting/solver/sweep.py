@@ -1,0 +1,59 @@
+"""The passes over the rows. Their results add up, over batches, threads or machines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitting.arrays import Floats
+from fitting.design import Design, Gram
+from fitting.families import Family
+from fitting.response import Role
+from fitting.rows import Rows
+
+
+@dataclass(frozen=True)
+class Sums:
+    """The deviance and the derivatives of minus half of it, in raw columns."""
+
+    deviance: float
+    score: Floats
+    """(m, raw): Xᵀ(y - μ), for a canonical link."""
+    gram: Floats
+    """(m (m + 1) / 2, raw, raw): XᵀWX for each pair of linear predictors."""
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(
+            self.deviance + other.deviance, self.score + other.score, self.gram + other.gram
+        )
+
+
+def sweep(rows: Rows, design: Design, family: Family, raw: Floats) -> Sums:
+    """Sum over the rows at the raw coefficients (m, raw)."""
+
+    def over(part: Rows) -> Sums:
+        deviance, score = 0.0, np.zeros_like(raw)
+        grams = [Gram(design.size) for _ in range(len(raw) * (len(raw) + 1) // 2)]
+        for runs, batch in design.batches(part):
+            with np.errstate(all="ignore"):  # A wild trial step is refused by its deviance.
+                working = family.working(batch[Role.RESPONSE], runs.times(raw))
+            deviance += working.deviance
+            score += runs.transposed_times(working.score)
+            for gram, weight in zip(grams, working.weight, strict=True):
+                gram.add(runs, weight)
+        return Sums(deviance, score, np.array([gram.total() for gram in grams]))
+
+    return rows.total(over, design.least_rows)
+
+
+def sweep_drift(rows: Rows, design: Design, family: Family, raw: Floats, inverse: Floats) -> Floats:
+    """(m, raw): the gradient of tr(inverse · XᵀWX), with `inverse` laid out as `Sums.gram`."""
+
+    def over(part: Rows) -> Floats:
+        drift = np.zeros_like(raw)
+        for runs, batch in design.batches(part):
+            variance = np.array([runs.quadratic_form(block) for block in inverse])
+            change = family.weight_drift(batch[Role.RESPONSE], runs.times(raw), variance)
+            drift += runs.transposed_times(change)
+        return drift
+
+    return rows.total(over)

@@ -1,0 +1,31 @@
+"""Turning a term's spec into a basis, a map and penalties: one module for each type."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fitting.terms.factor import factor
+from fitting.terms.linear import linear
+from fitting.terms.natural_spline import natural_spline
+from fitting.terms.piecewise import piecewise
+from fitting.terms.polynomial import polynomial
+from fitting.terms.smooth import smooth
+from fitting.terms.spline import spline
+from fitting.terms.step import step
+from fitting.terms.term import Term
+from fitting.training import Training
+from schemas import terms
+
+_BUILDERS: dict[type, Callable[[Any, Training], Term]] = {
+    terms.Linear: linear,
+    terms.Factor: factor,
+    terms.Polynomial: polynomial,
+    terms.Step: step,
+    terms.Piecewise: piecewise,
+    terms.Spline: spline,
+    terms.NaturalSpline: natural_spline,
+    terms.Smooth: smooth,
+}
+
+
+def build(spec: terms.Term, training: Training) -> Term:
+    return _BUILDERS[type(spec)](spec, training)

@@ -1,0 +1,33 @@
+"""A category: one dummy for each level but the reference."""
+
+import numpy as np
+
+from fitting.bases.pieces import Pieces
+from fitting.terms.term import Report, Term
+from fitting.training import Training
+from schemas.errors import InputError, listing
+from schemas.terms import Factor
+
+
+def factor(spec: Factor, training: Training) -> Term:
+    covariate = training.category(spec.column)
+    values = covariate.profile.distinct
+    levels = [covariate.axis.label(value) for value in values.tolist()]
+    others = values != (
+        values[0] if spec.reference is None else covariate.axis.read(spec.reference)
+    )
+    if others.all():
+        raise InputError(
+            "unknown_level",
+            f"The reference {spec.reference!r} is not a level of {spec.column!r} in the rows used. "
+            f"Use one of {listing(levels)}.",
+        )
+    names = [f"{spec.column}[{levels[index]}]" for index in np.flatnonzero(others)]
+    return Term(
+        spec.model_copy(update={"reference": levels[others.argmin()]}),
+        Pieces.indicators(spec.column, values[1:].copy()),
+        np.eye(len(values))[:, others],
+        Report.as_fitted(names),
+        factors=frozenset([spec.column]),
+        landmarks={"levels": levels},
+    )

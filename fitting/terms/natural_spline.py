@@ -1,0 +1,30 @@
+"""A natural cubic spline, in the parametrization of R's `ns`."""
+
+import numpy as np
+
+from fitting.bases.bsplines import bsplines
+from fitting.terms.knots import place_knots
+from fitting.terms.term import Report, Term
+from fitting.training import Training
+from schemas.limits import require_within
+from schemas.terms import NaturalSpline
+
+
+def natural_spline(spec: NaturalSpline, training: Training) -> Term:
+    """The B-splines but the first, combined so that they have no curvature at the boundary."""
+    covariate, limits = training.number(spec.column), training.limits
+    require_within(limits.max_basis_size, spec.df or 0, f"The df on {spec.column!r}")
+    count = spec.df - 1 if spec.df else spec.n_knots or 0
+    wanted = count if spec.knots is None else spec.knots
+    knots = place_knots(covariate, limits, wanted, spec.placement, spec.boundary)
+    cubics = bsplines(spec.column, knots.edges, 3)
+    curvature = cubics.derivatives(np.array(knots.boundary))[2, :, 1:]
+    straight = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
+    return Term(
+        spec.model_copy(update={"placement": knots.placement}),
+        cubics.continued(*knots.boundary, order=1),
+        np.vstack([np.zeros(straight.shape[1]), straight]),
+        Report.as_fitted([f"ns({spec.column}){i + 1}" for i in range(straight.shape[1])]),
+        landmarks={"knots": covariate.axis.positions(knots.interior)},
+        notices=knots.notices,
+    )

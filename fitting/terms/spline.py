@@ -1,0 +1,34 @@
+"""A regression spline, in the parametrization of R's `bs`."""
+
+import numpy as np
+
+from fitting.bases.bsplines import bsplines
+from fitting.terms.knots import place_knots
+from fitting.terms.powers import in_powers
+from fitting.terms.term import Report, Term
+from fitting.training import Training
+from schemas.limits import require_within
+from schemas.terms import Spline
+
+
+def spline(spec: Spline, training: Training) -> Term:
+    covariate, limits, degree = training.number(spec.column), training.limits, spec.degree
+    require_within(limits.max_degree, degree, f"The degree on {spec.column!r}")
+    require_within(limits.max_basis_size, spec.df or 0, f"The df on {spec.column!r}")
+    count = spec.df - degree if spec.df else spec.n_knots or 0
+    wanted = count if spec.knots is None else spec.knots
+    knots = place_knots(covariate, limits, wanted, spec.placement, spec.boundary)
+    basis = bsplines(spec.column, knots.edges, degree)
+    map = np.eye(basis.size)[:, 1:]
+    if spec.basis == "truncated_power":
+        report = in_powers(covariate.axis, basis, map, jumps=range(degree, degree + 1))
+    else:
+        report = Report.as_fitted([f"bs({spec.column}){i}" for i in range(1, basis.size)])
+    return Term(
+        spec.model_copy(update={"placement": knots.placement}),
+        basis,
+        map,
+        report,
+        landmarks={"knots": covariate.axis.positions(knots.interior)},
+        notices=knots.notices,
+    )

@@ -1,0 +1,65 @@
+"""All that the rest of the engine knows of a term."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from fitting.arrays import Floats, Mask
+from fitting.bases import Basis
+from schemas import terms
+from schemas.base import Notice
+
+
+@dataclass(frozen=True)
+class Report:
+    """The coefficients that callers know, from the well-conditioned ones that are fitted.
+
+    The term with coefficients β equals `constant @ β` plus the named functions times `matrix @ β`.
+    """
+
+    names: list[str]
+    matrix: Floats
+    constant: Floats
+
+    @staticmethod
+    def as_fitted(names: list[str]) -> "Report":
+        return Report(names, np.eye(len(names)), np.zeros(len(names)))
+
+
+@dataclass(frozen=True)
+class Term:
+    spec: terms.Term
+    """With every choice resolved."""
+    basis: Basis
+    map: Floats
+    """(basis.size, coefficients). The columns `basis @ map` do not span the constant."""
+    report: Report | None = None
+    """A penalized term has none."""
+    penalties: tuple[Floats, ...] = ()
+    """The diagonal of each penalty; `map` is chosen to make them diagonal."""
+    factors: frozenset[str] = frozenset()
+    """The columns that the term reads as levels. It reads the others as numbers."""
+    landmarks: dict[str, Any] = field(default_factory=dict)
+    """The knots, cuts or levels, for the summary."""
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.spec.name or ""
+
+    @property
+    def unpenalized(self) -> Mask:
+        return np.asarray(sum(self.penalties, np.zeros(self.map.shape[1])) == 0)
+
+    def keeping(self, kept: Mask) -> "Term":
+        """The term with its other coefficients fixed at zero."""
+        report = self.report and Report(
+            self.report.names, self.report.matrix[:, kept], self.report.constant[kept]
+        )
+        penalties = tuple(penalty[kept] for penalty in self.penalties)
+        return replace(self, map=self.map[:, kept], report=report, penalties=penalties)
+
+
+def reduced(column: str, detail: str) -> tuple[Notice, ...]:
+    return (Notice(code="basis_reduced", column=column, detail=detail),)

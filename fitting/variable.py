@@ -1,0 +1,102 @@
+"""A column as a fitted model knows it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from fitting.arrays import Floats
+from schemas.base import Level, Position
+from schemas.errors import InputError
+from schemas.table import Column, ColumnType, Input, to_days, to_iso
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Translates between a column's floats and the values that callers use."""
+
+    name: str
+    type: ColumnType
+    zoned: bool
+    labels: list[Level]
+    """A category's levels, which its floats index."""
+
+    @staticmethod
+    def of(name: str, column: Column) -> "Axis":
+        return Axis(name, column.type, column.zoned, list(column.levels))
+
+    @property
+    def is_category(self) -> bool:
+        return self.type in ("category", "boolean")
+
+    def position(self, value: float) -> Position:
+        return to_iso(value, self.zoned) if self.type == "datetime" else float(value)
+
+    def positions(self, values: Floats) -> list[Position]:
+        return [self.position(value) for value in values.tolist()]
+
+    def label(self, value: float) -> Level:
+        """Show a value as a level: a whole number is an integer."""
+        if self.is_category:
+            return self.labels[int(value)]
+        if self.type == "number" and value == int(value) and abs(value) < 2**53:
+            return int(value)
+        return self.position(value)
+
+    def read(self, value: Level) -> float:
+        """The float for a value given in a spec; -1 for a level that the column lacks."""
+        if self.is_category:
+            spellings = [_spelling(label) for label in self.labels]
+            return spellings.index(_spelling(value)) if _spelling(value) in spellings else -1
+        if self.type == "datetime":
+            return self._read_time(value)
+        try:
+            number = float(value)
+        except (ValueError, OverflowError):
+            number = np.nan
+        if not np.isfinite(number):
+            raise InputError(
+                "wrong_type", f"{self.name!r} holds numbers, and {value!r} is not one."
+            )
+        return number
+
+    def _read_time(self, value: Level) -> float:
+        try:
+            moment = datetime.fromisoformat(value if isinstance(value, str) else "")
+        except ValueError:
+            raise InputError(
+                "wrong_type", f"{self.name!r} holds datetimes: write {value!r} as ISO 8601 text."
+            ) from None
+        if (moment.tzinfo is not None) != self.zoned:
+            have = "have a zone" if self.zoned else "have no zone"
+            raise InputError("mixed_zones", f"The times in {self.name!r} {have}, unlike {value!r}.")
+        return to_days(moment)
+
+
+def _spelling(level: Level) -> str:
+    if isinstance(level, bool):
+        return str(level).lower()
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """What the training rows fixed about a column that terms read."""
+
+    axis: Axis
+    range: tuple[float, float] | None
+    """Set where a term uses the column as a number."""
+    levels: Floats | None
+    """Set where a term uses the column as a factor."""
+    typical: float
+    """The most common level, or else the mean."""
+
+    def describe(self) -> Input:
+        axis = self.axis
+        return Input(
+            name=axis.name,
+            type=axis.type,
+            range=self.range and (axis.position(self.range[0]), axis.position(self.range[1])),
+            levels=None if self.levels is None else [axis.label(x) for x in self.levels.tolist()],
+            zoned=axis.zoned if axis.type == "datetime" else None,
+        )

@@ -1,0 +1,20 @@
+"""Paying every first-call cost before a caller has to."""
+
+import numpy as np
+
+from fitting.fit import fit
+from fitting.model import Model
+from fitting.predict import predict
+from schemas.limits import Limits
+from schemas.prediction import PredictOptions
+from schemas.spec import Spec
+from schemas.table import Column
+from schemas.terms import Smooth
+
+
+def warm_up() -> None:
+    """Importing this package compiled the kernels; a small fit and prediction load the rest."""
+    x = np.linspace(0, 1, 100)
+    table = {"x": Column("number", x), "y": Column("number", np.arange(100.0) % 2)}
+    model = fit(Spec(response="y", terms=[Smooth(column="x")]), table, Limits(), threads=1)
+    predict(Model.from_plain(model.to_plain()), table, PredictOptions(interval="confidence"))
