@@ -71,7 +71,8 @@ def _parse(raw: RawColumn, text: pl.Series, dates: tuple[str, ...]) -> Moments:
         if unread.is_empty():
             break
         first = unread.head(1)
-        format = next((format for format in formats if _strptime(first, format).count()), None)
+        likely = [format for format in formats if format in dates or ":" in first.item()]
+        format = next((format for format in likely if _strptime(first, format).count()), None)
         if format is None:
             misses.append(first.item())
             continue

@@ -1,37 +1,46 @@
-"""Reading CSV and TSV into columns of text."""
+"""Reading CSV and TSV into columns: by polars where it can be trusted, else line by line."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator
+from functools import partial, reduce
 from itertools import islice
+from operator import and_
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from schemas.base import Notice
 from schemas.datasets import ReadOptions
 from schemas.errors import InputError, listing
-from storage.tables.cells import quote
+from storage.tables.cells import is_number, quote
 from storage.tables.dialect import Dialect, Record, recognize, records
 from storage.tables.raw import RawColumn, RawTable, missing_words
 
 _BATCH_ROWS = 50_000
 
 
-def read_delimited(data: bytes, options: ReadOptions, separator: str | None) -> RawTable:
+def read_delimited(
+    data: bytes, options: ReadOptions, separator: str | None, verbatim: Collection[str]
+) -> RawTable:
     dialect = recognize(data, separator)
     names = _names(dialect.header)
-    frame = _read_regular(data, dialect, names)
+    # Columns go by position here, since polars takes a name such as ^x$ for a pattern.
+    text = pl.Schema({str(index): pl.String() for index in range(len(names))})
+    floats = {
+        str(i): pl.Float64() for i in _fractional(dialect, options) if names[i] not in verbatim
+    }
+    frame = _read_regular(data, dialect, pl.Schema(text | floats))
+    if frame is None and floats:
+        frame = _read_regular(data, dialect, text)
     if frame is None:
-        frame = _read_carefully(data, dialect, names)
+        frame = _read_carefully(data, dialect, text)
     missing = missing_words(options, untyped=True)
     place = partial(_place, data, dialect)
     columns = {
-        name: RawColumn(
-            name, frame[name], options, missing, True, dialect.expects_comma, place=place
-        )
-        for index, (name, given) in enumerate(zip(names, dialect.header.fields, strict=True))
-        if given or not _is_filler(frame[name], index)
+        name: RawColumn(name, values, options, missing, True, dialect.expects_comma, place=place)
+        for index, (name, values) in enumerate(zip(names, frame, strict=True))
+        if dialect.header.fields[index] or not _is_filler(values, index)
     }
     return RawTable(columns, list(_warnings(dialect)))
 
@@ -47,39 +56,45 @@ def _names(header: Record) -> list[str]:
     return names
 
 
-def _read_regular(data: bytes, dialect: Dialect, names: list[str]) -> pl.DataFrame | None:
+def _fractional(dialect: Dialect, options: ReadOptions) -> Iterator[int]:
+    """Find the columns that begin with fractions. They cannot be codes, so need no text."""
+    if dialect.expects_comma or options.decimal == ",":
+        return
+    columns = zip(*(record.fields for record in dialect.sample), strict=False)
+    for index, (name, fields) in enumerate(zip(dialect.header.fields, columns, strict=False)):
+        numeric = all(is_number(field) for field in fields if field)
+        if name and numeric and any(float(field) % 1 > 0 for field in fields if field):
+            yield index
+
+
+def _read_regular(data: bytes, dialect: Dialect, schema: pl.Schema) -> pl.DataFrame | None:
     """Read with polars, or give None if the file has anything that polars could misread."""
     lines = dialect.header.last_line
     if dialect.separator == " " or _has_bare_returns(data, lines):
         return None
-    fields = pl.all().fill_null("")
+    text = cs.string().fill_null("")
+    scan = pl.scan_csv(
+        data, has_header=False, skip_lines=lines, separator=dialect.separator, schema=schema
+    )
     try:
-        frame = (
-            pl.scan_csv(
-                data,
-                has_header=False,
-                skip_lines=lines,
-                separator=dialect.separator,
-                schema={str(index): pl.String for index in range(len(names))},
-                empty_string_is_null=False,
-            )
-            .select(fields.str.strip_chars() if _may_be_padded(data, dialect) else fields)
-            .collect()
-        )
+        padded = _may_be_padded(data, dialect)
+        frame = scan.with_columns(text.str.strip_chars() if padded else text).collect()
     except (pl.exceptions.PolarsError, OSError):
         return None
-    quoted = b'"' in data
     # Polars does not see a quote that follows a space.
-    if quoted and any(column.str.starts_with('"').any() for column in frame):
+    if padded and any(column.str.starts_with('"').any() for column in frame.select(cs.string())):
         return None
-    if (frame.to_series(-1) == "").any():
-        kept = frame.filter(pl.any_horizontal(pl.all() != ""))
-        # Polars pads a short row, which then looks like one whose last field is empty.
-        if (kept.to_series(-1) == "").any() and not _is_rectangular(data, dialect, frame, quoted):
-            return None
-        frame = kept
-    frame.columns = names
-    return frame
+    if not _blank(frame.to_series(-1)).any():
+        return frame
+    kept = frame.filter(~reduce(and_, map(_blank, frame)))
+    # Polars pads a short row, which then looks like one whose last field is empty.
+    if _blank(kept.to_series(-1)).any() and not _is_rectangular(data, dialect, frame):
+        return None
+    return kept
+
+
+def _blank(column: pl.Series) -> pl.Series:
+    return column == "" if column.dtype == pl.String else column.is_null()
 
 
 def _may_be_padded(data: bytes, dialect: Dialect) -> bool:
@@ -100,18 +115,16 @@ def _has_bare_returns(data: bytes, lines: int) -> bool:
     return head.count(b"\r") != head.count(b"\r\n")
 
 
-def _is_rectangular(data: bytes, dialect: Dialect, frame: pl.DataFrame, quoted: bool) -> bool:
+def _is_rectangular(data: bytes, dialect: Dialect, frame: pl.DataFrame) -> bool:
     """No row is too long, or polars would have refused it: so the separators' total settles it."""
     body = np.frombuffer(data, np.uint8, offset=_body_start(data, dialect.header.last_line))
     separators = int(np.count_nonzero(body == ord(dialect.separator)))
-    if quoted:
-        inside = frame.select(pl.all().str.count_matches(dialect.separator, literal=True).sum())
-        separators -= sum(inside.row(0))
+    for column in frame.select(cs.string()):
+        separators -= int(column.str.count_matches(dialect.separator, literal=True).sum())
     return separators == frame.height * (frame.width - 1)
 
 
-def _read_carefully(data: bytes, dialect: Dialect, names: list[str]) -> pl.DataFrame:
-    schema = dict.fromkeys(names, pl.String)
+def _read_carefully(data: bytes, dialect: Dialect, schema: pl.Schema) -> pl.DataFrame:
     rows = (_fields(record, dialect) for record in _body(data, dialect))
     batches = [pl.DataFrame(schema=schema)]
     while batch := list(islice(rows, _BATCH_ROWS)):
@@ -145,7 +158,7 @@ def _place(data: bytes, dialect: Dialect, row: int) -> str:
 
 def _is_filler(unnamed: pl.Series, index: int) -> bool:
     """Tell an empty column, or the row numbers of R and pandas, which `y ~ .` must not take in."""
-    if (unnamed == "").all():
+    if _blank(unnamed).all():
         return True
     numbers = unnamed.cast(pl.Int64, strict=False)
     return index == 0 and not numbers.has_nulls() and numbers.n_unique() == len(numbers)

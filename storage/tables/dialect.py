@@ -46,6 +46,8 @@ class Dialect:
     separator: str
     titles: list[Record]
     header: Record
+    sample: list[Record]
+    """The first records after the header."""
     expects_comma: bool
 
 
@@ -69,7 +71,7 @@ def recognize(data: bytes, separator: str | None) -> Dialect:
         )
     if _lacks_row_names(data, header, body):
         header = Record(header.line, header.last_line, ["", *header.fields])
-    return Dialect(separator, sample[:start], header, _expects_comma(body, separator))
+    return Dialect(separator, sample[:start], header, body, _expects_comma(body, separator))
 
 
 def records(data: bytes, separator: str) -> Iterator[Record]:

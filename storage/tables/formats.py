@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections.abc import Collection
 from email.message import Message
 from pathlib import Path, PurePath
 
@@ -60,8 +61,13 @@ _FORMATS = "Send csv, tsv, json, jsonl, parquet or arrow, and name it with ?form
 
 
 def read_file(
-    source: Path | bytes, options: ReadOptions, content_type: str | None, filename: str | None
+    source: Path | bytes,
+    options: ReadOptions,
+    content_type: str | None,
+    filename: str | None,
+    verbatim: Collection[str],
 ) -> RawTable:
+    """Read any format. A CSV's `verbatim` columns stay text even if they look like fractions."""
     header = Message()
     header["Content-Type"] = content_type or "text/plain"
     format = _format(options, header.get_content_type(), filename)
@@ -77,7 +83,8 @@ def read_file(
         return read_json(data, options)
     if format == "jsonl":
         return read_json_lines(data, options)
-    return read_delimited(data, options, options.separator or ("\t" if format == "tsv" else None))
+    separator = options.separator or ("\t" if format == "tsv" else None)
+    return read_delimited(data, options, separator, verbatim)
 
 
 def _format(options: ReadOptions, media_type: str, filename: str | None) -> str:
@@ -129,4 +136,7 @@ def _read_columnar(data: bytes, format: str, options: ReadOptions) -> RawTable:
             f"The file is not valid {format}: {reason}. Save it again, or set format.",
         ) from None
     missing = missing_words(options, untyped=False)
-    return RawTable({item.name: RawColumn(item.name, item, options, missing) for item in frame})
+    # Polars would take a name such as ^x$ for a pattern, so the series goes without one.
+    return RawTable(
+        {item.name: RawColumn(item.name, item.alias(""), options, missing) for item in frame}
+    )

@@ -36,7 +36,8 @@ def read_file_as(
     """Read the rows of a file in any format."""
     if options.types:
         raise InputError("invalid_option", "The model fixes each column's type. Remove types.")
-    columns = read_file(source, options, content_type, None).columns
+    verbatim = {wanted.name for wanted in inputs if wanted.type != "number"}
+    columns = read_file(source, options, content_type, None, verbatim).columns
     if not columns:
         return read_as([], inputs)
     for wanted in inputs:

@@ -45,7 +45,7 @@ def parse_file(
     content_type: str | None = None,
     filename: str | None = None,
 ) -> Parsed:
-    return _parse(read_file(source, options, content_type, filename), options)
+    return _parse(read_file(source, options, content_type, filename, options.declared), options)
 
 
 def _parse(table: RawTable, options: ReadOptions) -> Parsed:

@@ -118,3 +118,28 @@ def test_what_a_csv_writer_wrote_is_read_back(rows, separator, quoting):
 def test_any_text_is_read_or_refused(pieces):
     with suppress(ServiceError):
         parse("".join(pieces))
+
+
+@pytest.mark.parametrize(
+    ("late", "expected"),
+    [("NA", None), (" 2 ", 2), ('"2"', 2), ("2kg", "2kg"), ("2 3", "2 3"), ("1.2.3", "1.2.3")],
+)
+def test_a_surprise_far_down_a_column_of_fractions_is_seen(late, expected):
+    assert read("x,y\n" + "0.5,0.5\n" * 1000 + f"{late},1\n")["x"][-1] == expected
+
+
+def test_blank_and_short_rows_are_told_apart_among_fractions():
+    assert read("x,y\n0.5,\n,\n1,0.5\n") == {"x": [0.5, 1], "y": [None, 0.5]}
+    assert "Line 1002" in refusal(parse, "x,y\n" + "0.5,0.5\n" * 1000 + "1\n")
+
+
+def test_fractions_declared_a_category_keep_their_spelling():
+    assert read("v\n1.1\n1.10\n", types=["v:category"]) == {"v": ["1.1", "1.10"]}
+
+
+@pytest.mark.parametrize("rows", ["1.5,a\n2.5,\n", '1.5, "a"\n2.5,\n'])
+def test_a_name_is_only_a_name(rows):
+    assert read("^x.*$,*\n" + rows) == {"^x.*$": [1.5, 2.5], "*": ["a", None]}
+    assert read("x^2,y\n" + rows) == {"x^2": [1.5, 2.5], "y": ["a", None]}
+    assert read("d,^g$\n2024-01-01,1\n")["^g$"] == [1]
+    assert read("^d$,*\n2024-01-01,true\n") == {"^d$": ["2024-01-01"], "*": [True]}

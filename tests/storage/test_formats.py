@@ -108,3 +108,9 @@ def test_a_truncated_file_is_refused(name, media_type, write):
 @pytest.mark.parametrize("text", ["3", "[1, 2]", '{"x": 1}', '{"x": [1], "y": []}', "[]", "[{}]"])
 def test_json_of_another_shape_is_refused(text):
     refusal(parse, text, format="json")
+
+
+@pytest.mark.parametrize(("name", "media_type", "write"), FORMATS[4:])
+def test_a_name_that_looks_like_a_pattern_is_only_a_name(name, media_type, write):
+    table = {"^g$": ["a"], "*": [1], "": [2]}
+    assert read(saved(pl.DataFrame(table), write), format=name) == table
