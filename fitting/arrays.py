@@ -1,6 +1,6 @@
 """Names for the array types."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,7 +15,8 @@ Indices = Annotated[NDArray[np.intp], _AS_IS]
 Starts = Annotated[NDArray[np.uint32], _AS_IS]
 Mask = NDArray[np.bool_]
 
-Batch = Mapping[Any, Floats]
-"""Some rows, by column: a variable's name, or the role of a column such as the response."""
+Key = Any
+"""A variable's name, or the `Role` of a column such as the response."""
 
-Key = Hashable
+Batch = Mapping[Key, Floats]
+"""Some rows, by column."""

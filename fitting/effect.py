@@ -25,10 +25,11 @@ def partial_effect(
     tails = options.extrapolation
     points = screen(_grid(varied, options.grid) if at is None else at, varied, tails)
     count = len(next(iter(points.columns.values())))
-    columns, held = points.columns, None
+    columns, shown = points.columns, None
     if options.kind == "prediction":
         held = _held(model, varied, hold or {}, options)
         columns = columns | {name: np.full(count, value) for name, value in held.items()}
+        shown = {name: _show(model.variables[name], np.array([x]))[0] for name, x in held.items()}
         curve, link = model.curve(tails), model.family.link
     else:
         curve, link = model.curve(tails, options.term), LINKS["identity"]
@@ -43,7 +44,7 @@ def partial_effect(
         se=list(map(defined, se.tolist())),
         lower=list(map(defined, lower.tolist())),
         upper=list(map(defined, upper.tolist())),
-        held=held and {n: _show(model.variables[n], np.array([x]))[0] for n, x in held.items()},
+        held=shown,
         extrapolated=points.extrapolated.tolist(),
         warnings=points.notices,
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from fitting.arrays import Floats
 from fitting.block import Block, lift, spans
@@ -50,7 +51,7 @@ def estimate(terms: Sequence[Term], outcome: Outcome) -> Estimate:
     blocks = _centre(kept, design, gram[0])
     matrix = lift(design, blocks)
     null = reduce(sums, matrix, np.pad(raw[:, :1], [(0, 0), (0, matrix.shape[1] - 1)]).ravel())
-    penalties = np.kron(np.eye(len(raw)), _penalties(kept, blocks, matrix.shape[1]))
+    penalties = block_diag(*[_penalties(kept, blocks, matrix.shape[1])] * len(raw))
     fit, separated = _solve_despite_separation(
         Problem(rows, design, family, matrix, penalties, null), kept, spans(blocks)
     )
@@ -121,7 +122,7 @@ def _separation_notice(term: Term) -> Notice:
     return Notice(
         code="separation",
         column=term.spec.reads[0],
-        detail=f"The term {term.name!r} helps to predict some rows perfectly, so its plain estimate "
+        detail=f"The term {term.name!r} helps to predict some rows perfectly, so its estimate "
         f"is infinite. It was given a Normal(0, {PRIOR_SD}²) prior, which keeps predictions and "
         "intervals usable.",
     )

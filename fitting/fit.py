@@ -102,7 +102,7 @@ def _variables(terms: Sequence[Term], training: Training) -> dict[str, Variable]
         variables[name] = Variable(
             covariate.axis,
             range=(profile.low, profile.high) if name in numbers else None,
-            levels=tally and tally.values,
+            levels=tally.values if tally else None,
             typical=float(tally.values[tally.counts.argmax()]) if tally else profile.mean,
         )
     return variables

@@ -22,7 +22,8 @@ class Reference:
 
     def two_sided(self, statistic: Floats) -> Floats:
         tail = -np.abs(statistic)
-        return 2 * (special.ndtr(tail) if self.df is None else special.stdtr(self.df, tail))
+        beyond = special.ndtr(tail) if self.df is None else special.stdtr(self.df, tail)
+        return np.asarray(2 * beyond)
 
     def wald(self, chi_square: float, rank: float) -> tuple[float, float]:
         """The statistic and its p-value."""

@@ -52,7 +52,7 @@ def predict(model: Model, table: Table, options: PredictOptions, count: int = 1)
         se=se,
         lower=lower,
         upper=upper,
-        classes=classes and _most_likely(eta, classes),
+        classes=_most_likely(eta, classes) if classes else None,
         baseline=baseline,
         contributions=contributions,
     )

@@ -59,7 +59,7 @@ def read_outcome(spec: Spec, training: Training) -> Outcome:
         what = "has only one class" if classes else "is constant"
         raise InputError(
             "constant_response",
-            f"The response {response.column!r} {what} in the rows used, so there is nothing to fit.",
+            f"The response {response.column!r} {what} in the rows used: nothing can be fitted.",
         )
 
     family = FAMILIES[name]

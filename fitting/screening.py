@@ -95,9 +95,9 @@ def _outside(variable: Variable, x: Floats, extrapolation: Extrapolation) -> Ind
     if len(rows) and extrapolation == "error":
         raise InputError(
             "extrapolation",
-            f"{axis.name!r} is outside its training range, {axis.label(low)} to {axis.label(high)}, "
-            f"in {_name_rows(rows)}: {axis.label(x[rows[0]])}. Choose another extrapolation to "
-            "allow it.",
+            f"{axis.name!r} is {axis.label(x[rows[0]])} in {_name_rows(rows)}, outside its "
+            f"training range of {axis.label(low)} to {axis.label(high)}. Choose another "
+            "extrapolation to allow it.",
         )
     return rows
 

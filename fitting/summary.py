@@ -68,7 +68,7 @@ def _test(term: Term, at: slice, posterior: Posterior) -> tuple[float, float]:
     beta = posterior.coefficients[at]
     if term.penalties or not len(beta) or not posterior.scale > 0:
         return np.nan, np.nan
-    chi_square = beta @ np.linalg.solve(posterior.covariance[at, at], beta)
+    chi_square = float(beta @ np.linalg.solve(posterior.covariance[at, at], beta))
     return posterior.reference.wald(chi_square, len(beta))
 
 

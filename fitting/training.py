@@ -81,7 +81,7 @@ def gather(table: Table, max_dropped: float, limits: Limits, spread: Any) -> Tra
     if count == 0:
         raise InputError("no_rows", "The table has no rows.")
     sources = {name: column.values.__getitem__ for name, column in table.items()}
-    rows = Rows({**sources}, range(count), spread)
+    rows = Rows(sources, range(count), spread)
     profiles = {name: Profile(rows, name) for name in table}
 
     notices = []

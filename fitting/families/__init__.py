@@ -5,4 +5,6 @@ from fitting.families.family import Family
 from fitting.families.gaussian import Gaussian
 from schemas.spec import FamilyName
 
+__all__ = ["FAMILIES", "Family"]
+
 FAMILIES: dict[FamilyName, type[Family]] = {"gaussian": Gaussian, "binomial": Binomial}

@@ -22,7 +22,7 @@ class Binomial(Family):
 
     def weight_drift(self, y: Floats, eta: Floats, variance: Floats) -> Floats:
         tilt = np.tanh(eta / 2)
-        return variance * tilt * (tilt**2 - 1) / 4
+        return np.asarray(variance * tilt * (tilt**2 - 1) / 4)
 
     def log_likelihood(self, deviance: float, rows: int) -> float:
         return -deviance / 2

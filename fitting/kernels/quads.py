@@ -5,21 +5,23 @@ instructions. LLVM lowers them to whatever the processor has. Nothing here check
 counts floats from the start of an array's data.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 LANES = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _LANE = ir.IntType(32)
 
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
+
 
 class Quad(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="quad")
+        super().__init__(name="quad")  # type: ignore[no-untyped-call]
 
 
 quad = Quad()
@@ -77,7 +79,7 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        fused = cgutils.get_or_insert_function(builder.module, kind, "llvm.fmuladd.v4f64")
+        fused = builder.module.declare_intrinsic("llvm.fmuladd.v4f64", fnty=kind)
         return builder.call(fused, arguments)
 
     return quad(quad, quad, quad), emit

@@ -51,7 +51,7 @@ def descend(fit: Criterion, search: Search | None = None) -> Criterion:
         if search is not None:
             fit = optimize(fit, search)
         step = fit.minimum.step
-        movement = step @ problem.yardstick @ step
+        movement = float(step @ problem.yardstick @ step)
         if movement < settled and (count or not problem.family.is_least_squares):
             return fit
         escapes = escapes + 1 if is_escaping(fit, movement) else 0

@@ -35,7 +35,7 @@ class Problem:
 
     @cached_property
     def yardstick(self) -> Floats:
-        """δᵀ yardstick δ is the mean square of the change in η, relative to y's for a free scale."""
+        """δᵀ yardstick δ is the mean square change in η; with a free scale, relative to y's."""
         hessian = self.null.hessian
         return np.asarray(
             hessian / (hessian[0, 0] if self.family.known_scale else self.null.deviance)

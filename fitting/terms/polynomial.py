@@ -15,7 +15,7 @@ _SUPPORT = 2_000
 
 
 def polynomial(spec: Polynomial, training: Training) -> Term:
-    """The powers of one origin would cancel, so each stretch of the range has an origin of its own."""
+    """Powers about one origin would cancel, so each stretch of the range has its own."""
     covariate, degree = training.number(spec.column), spec.degree
     profile = covariate.profile
     require_within(training.limits.max_degree, degree, f"The degree on {spec.column!r}")
