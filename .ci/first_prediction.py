@@ -27,7 +27,7 @@ def predict(api: httpx.Client) -> object:
     dataset = api.post("/datasets", content=WAGES.read_bytes()).raise_for_status().json()
     fit = {"dataset": dataset["id"], "formula": "wage ~ ns(year, 4) + s(age) + education"}
     model = api.post("/models", json=fit).raise_for_status().json()
-    rows = {"data": [{"year": 2008, "age": 45, "education": "college"}], "interval": "confidence"}
+    rows = {"data": [{"year": 2020, "age": 45, "education": "college"}], "interval": "confidence"}
     return api.post(f"/models/{model['id']}/predict", json=rows).raise_for_status().json()
 
 

@@ -30,7 +30,7 @@ def model(api, fit):
 
 @pytest.fixture
 def row():
-    return {"year": 2008, "age": 45, "education": "college"}
+    return {"year": 2020, "age": 45, "education": "college"}
 
 
 @pytest.fixture(scope="session")

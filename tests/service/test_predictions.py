@@ -69,7 +69,7 @@ def test_a_curve_with_held_columns_is_the_prediction_there(predict, effect, row)
 
 
 def test_holding_an_unknown_column_is_refused(effect, refusal):
-    reply = effect(term="age", kind="prediction", hold={"yeer": 2008})
+    reply = effect(term="age", kind="prediction", hold={"yeer": 2020})
     assert "Did you mean 'year'" in refusal(reply, 422, "unknown_column")
 
 
