@@ -21,7 +21,7 @@ intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 class Quad(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="quad")  # type: ignore[no-untyped-call]
+        super().__init__(name="quad")
 
 
 quad = Quad()
@@ -30,7 +30,7 @@ quad = Quad()
 @register_model(Quad)
 class _QuadModel(models.PrimitiveModel):
     def __init__(self, registry: Any, numba_type: Any) -> None:
-        super().__init__(registry, numba_type, _VECTOR)
+        super().__init__(registry, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
