@@ -1,6 +1,7 @@
 """Running a call in R."""
 
 import json
+import os
 import subprocess
 import tempfile
 from dataclasses import dataclass, field
@@ -37,20 +38,29 @@ def run_in_r(
     knots: dict[str, list[float]] | None = None,
 ) -> PeerRun:
     """Time `call`, after the untimed `setup`. It sees `data`, `knots` and `threads`."""
-    counts = {1, cores(), *(2**power for power in range(cores().bit_length()))}
+    # mgcv's threads and those of OpenBLAS fight, so R is tried with each kind alone.
+    trials = [([1], {})]
+    if "threads" in call:
+        counts = {cores(), *(2**power for power in range(cores().bit_length()))}
+        trials.append((sorted(counts), {"OPENBLAS_NUM_THREADS": "1"}))
+
+    runs = []
     with tempfile.TemporaryDirectory() as folder:
         job, data, answer = (Path(folder, name) for name in ("job.json", "data.csv", "answer.json"))
         table.write_csv(data)
-        fields = {
-            "table": str(data),
-            "answer": str(answer),
-            "setup": setup,
-            "call": call,
-            "threads": sorted(counts) if "threads" in call else [1],
-            "repeats": options.repeats,
-            "points": points,
-            "knots": knots,
-        }
-        job.write_text(json.dumps(fields))
-        subprocess.run([options.rscript, Path(__file__).with_name("peer.R"), job], check=True)
-        return PeerRun(**json.loads(answer.read_text()))
+        for threads, variables in trials:
+            fields = {
+                "table": str(data),
+                "answer": str(answer),
+                "setup": setup,
+                "call": call,
+                "threads": threads,
+                "repeats": options.repeats,
+                "points": points,
+                "knots": knots,
+            }
+            job.write_text(json.dumps(fields))
+            command = [options.rscript, str(Path(__file__).with_name("peer.R")), str(job)]
+            subprocess.run(command, check=True, env=os.environ | variables)
+            runs.append(PeerRun(**json.loads(answer.read_text())))
+    return min(runs, key=lambda run: run.seconds)

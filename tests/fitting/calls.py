@@ -1,13 +1,13 @@
 """The engine's entry points, taking plain columns and keyword options."""
 
 import numpy as np
-from storage.tables import parse_json, read_as
 
 import fitting
 from schemas.effect import EffectOptions
 from schemas.limits import Limits
 from schemas.prediction import PredictOptions
 from schemas.spec import Spec
+from storage.tables import parse_json, read_as
 
 
 def term(kind, column="x", **fields):

@@ -26,7 +26,7 @@ FITS = {
     "a repeated knot": ([term("natural_spline", knots=[0.375, 0.375])], {}, ["0.375"]),
     "a cut outside the range": ([term("step", cuts=[-3])], {}, ["-3"]),
     "a date as a number's knot": ([term("spline", knots=["2020-01-01"])], {}, ["2020-01-01"]),
-    "a reversed boundary": ([term("natural_spline", df=3, boundary=[1, 0])], {}, ["boundary"]),
+    "an empty boundary": ([term("natural_spline", df=3, boundary=[1, 1])], {}, ["boundary"]),
     "an unknown reference": ([term("factor", "group", reference="q")], {}, ["'q'", "group"]),
     "two terms of one name": (
         [term("linear", name="twin"), term("linear", "z", name="twin")],

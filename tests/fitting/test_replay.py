@@ -23,7 +23,9 @@ def assert_spec_replays(data, model):
 def leaves(value):
     if type(value) is dict:
         value = [*value, *value.values()]
-    return [leaf for item in value for leaf in leaves(item)] if type(value) is list else [value]
+    if type(value) in (list, tuple):
+        return [leaf for item in value for leaf in leaves(item)]
+    return [value]
 
 
 @each_curve

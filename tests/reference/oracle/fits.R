@@ -56,12 +56,15 @@ by_likelihood <- function(formula, rows, family, term_names) {
   )
 }
 
-# glm's covariance uses the weights from before its last step, so it is restarted at the answer.
+# glm's covariance uses the weights from before its last step, so it is restarted at its answer.
+# A smaller `epsilon` would also stop it from seeing aliased columns.
 converged_glm <- function(formula, rows, family) {
-  control <- glm.control(epsilon = 1e-13, maxit = 100)
-  start <- coef(suppressWarnings(glm(formula, family, rows, control = control)))
-  start[is.na(start)] <- 0
-  suppressWarnings(do.call(glm, list(formula, family, rows, start = start, control = control)))
+  start <- NULL
+  for (round in 1:4) {
+    model <- suppressWarnings(do.call(glm, list(formula, family, rows, start = start)))
+    start <- replace(coef(model), is.na(coef(model)), 0)
+  }
+  model
 }
 
 by_reml <- function(formula, rows, family, plain_names, smooth_names) {
