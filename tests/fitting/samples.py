@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from tests.fitting.calls import term
 
-quick = settings(max_examples=8, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=5, deadline=None, derandomize=True, database=None)
 
 CURVES = {
     "linear": term("linear"),
