@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import block_diag
 
-from fitting.arrays import Floats
+from fitting.arrays import Floats, Mask
 from fitting.block import Block, lift, spans
 from fitting.design import Design
 from fitting.response import Outcome
@@ -77,6 +77,27 @@ def _penalties(terms: Sequence[Term], blocks: Sequence[Block], size: int) -> Flo
 def _drop_aliased(
     terms: Sequence[Term], design: Design, gram: Floats
 ) -> tuple[list[Term], list[Notice]]:
+    """Where it loses no rank, drop the columns that callers know, such as a polynomial's x."""
+    kept = _unaliased(terms, design, gram)
+    if not all(map(np.all, kept)):
+        known = [t if keep.all() else t.as_reported() for t, keep in zip(terms, kept, strict=True)]
+        kept_known = _unaliased(known, design, gram)
+        if list(map(np.sum, kept_known)) == list(map(np.sum, kept)):
+            terms, kept = known, kept_known
+    notices = [
+        Notice(
+            code="aliased",
+            column=term.spec.reads[0],
+            detail=f"{np.sum(~keep)} of the {len(keep)} columns of the term {term.name!r} add "
+            "nothing to the columns before them, and were dropped.",
+        )
+        for term, keep in zip(terms, kept, strict=True)
+        if not keep.all()
+    ]
+    return [term.keeping(keep) for term, keep in zip(terms, kept, strict=True)], notices
+
+
+def _unaliased(terms: Sequence[Term], design: Design, gram: Floats) -> list[Mask]:
     """Only unpenalized columns can be aliased: a penalty tells the others apart."""
     blocks = _centre(terms, design, np.zeros(design.size))
     free = np.concatenate([[True], *(term.unpenalized for term in terms)])
@@ -85,19 +106,7 @@ def _drop_aliased(
     columns /= np.where(bounds > 0, bounds, 1)
     kept = np.ones(len(free), bool)
     kept[free] = independent(columns.T @ gram @ columns)
-
-    places = list(zip(terms, spans(blocks), strict=True))
-    notices = [
-        Notice(
-            code="aliased",
-            column=term.spec.reads[0],
-            detail=f"{np.sum(~kept[at])} of the {at.stop - at.start} columns of the term "
-            f"{term.name!r} add nothing to the columns before them, and were dropped.",
-        )
-        for term, at in places
-        if not kept[at].all()
-    ]
-    return [term.keeping(kept[at]) for term, at in places], notices
+    return [kept[at] for at in spans(blocks)]
 
 
 def _solve_despite_separation(

@@ -39,7 +39,7 @@ class Covariate:
         if self.stray is not None:
             raise InputError(
                 "mixed_values",
-                f"{self.name!r} is mostly numbers, but also holds {self.stray!r}. Correct it, or "
+                f"{self.name!r} is mostly numbers or dates, but holds {self.stray!r}. Correct it, or "
                 "name it as `missing` when uploading; for a category, ask for a factor.",
             )
 

@@ -19,6 +19,7 @@ def natural_spline(spec: NaturalSpline, training: Training) -> Term:
     knots = place_knots(covariate, limits, wanted, spec.placement, spec.boundary)
     cubics = bsplines(spec.column, knots.edges, 3)
     curvature = cubics.derivatives(np.array(knots.boundary))[2, :, 1:]
+    curvature[0, 2:] = curvature[1, :-3] = 0  # Rounding here would flip the signs of R's columns.
     straight = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
     return Term(
         spec.model_copy(update={"placement": knots.placement}),

@@ -52,6 +52,14 @@ class Term:
     def unpenalized(self) -> Mask:
         return np.asarray(sum(self.penalties, np.zeros(self.map.shape[1])) == 0)
 
+    def as_reported(self) -> "Term":
+        """The same term, fitted in the coefficients that it reports, if rounding allows."""
+        if self.report is None or not np.linalg.cond(np.nan_to_num(self.report.matrix)) < 1e30:
+            return self
+        inverse = np.linalg.inv(self.report.matrix)
+        report = Report(self.report.names, np.eye(len(inverse)), self.report.constant @ inverse)
+        return replace(self, map=self.map @ inverse, report=report)
+
     def keeping(self, kept: Mask) -> "Term":
         """The term with its other coefficients fixed at zero."""
         report = self.report and Report(
