@@ -22,8 +22,9 @@ from starlette.concurrency import run_in_threadpool
 
 import fitting
 from schemas.errors import ServiceError, UnavailableError
+from schemas.formula.syntax import parse
 from schemas.limits import Limits
-from service.settings import Settings
+from service.settings import MB, Settings
 from storage.store import Store
 
 T = TypeVar("T")
@@ -31,6 +32,10 @@ Ts = TypeVarTuple("Ts")
 
 # polars and BLAS have threads, which a fork would leave locked.
 _SPAWN = multiprocessing.get_context("spawn")
+
+# Left alone, glibc hands a fit's working arrays back to the system as each is freed, and a quarter
+# of the fit's time goes on faulting their successors in. It reads these as a process starts.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": 32 * MB, "MALLOC_TRIM_THRESHOLD_": 128 * MB}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,8 @@ class Pool:
     """Workers that each run one task at a time, so that a death costs at most one request."""
 
     def __init__(self, settings: Settings) -> None:
+        for name, size in _ALLOCATOR.items():
+            os.environ.setdefault(name, str(size))
         self._workers = [_Worker(settings) for _ in range(settings.fit_workers)]
         # The worker that was used last has the warmest memory.
         self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()
@@ -148,4 +155,5 @@ def _attempt(workshop: Workshop, task: Callable[..., object], *arguments: object
 
 def _warm_up(workshop: Workshop) -> None:
     fitting.warm_up()
+    parse("y ~ x")  # The first formula builds the parser.
     gc.freeze()
