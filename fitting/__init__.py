@@ -1,9 +1,26 @@
 """The mathematics: columns and a spec in, a fitted model out. No HTTP, files or database."""
 
 from fitting.effect import partial_effect
+from fitting.expansion import basis_expansion
 from fitting.fit import fit
+from fitting.judging.comparison import Entrant, compare
+from fitting.judging.cross_validation import cross_validate, cross_validation_columns
+from fitting.judging.evaluation import evaluate, evaluation_columns
 from fitting.model import Model
 from fitting.predict import predict
 from fitting.warm_up import warm_up
 
-__all__ = ["Model", "fit", "partial_effect", "predict", "warm_up"]
+__all__ = [
+    "Entrant",
+    "Model",
+    "basis_expansion",
+    "compare",
+    "cross_validate",
+    "cross_validation_columns",
+    "evaluate",
+    "evaluation_columns",
+    "fit",
+    "partial_effect",
+    "predict",
+    "warm_up",
+]

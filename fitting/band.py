@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitting.arrays import Floats
-from fitting.families.links import Link
+from fitting.arrays import Batch, Floats
+from fitting.families.links import LINKS
 from fitting.kernels.columns import count_outside
-from fitting.posterior import Reference
+from fitting.model import Model
 from schemas.errors import InputError
 
 _LARGEST = sys.float_info.max
 
 
 class Band(NamedTuple):
+    """Each is (answers, rows)."""
+
     value: Floats
     se: Floats
     lower: Floats
@@ -22,19 +24,22 @@ class Band(NamedTuple):
 
 
 def band(
-    eta: Floats, variance: Floats, link: Link, reference: Reference, level: float, noise: float = 0
+    model: Model, eta: Floats, covariance: Floats, as_mean: bool, level: float, noise: float = 0
 ) -> Band:
     """Build the interval on the link scale, with any `noise` variance, and carry it through."""
+    family = model.family
+    link = family.link if as_mean else LINKS["identity"]
+    centre, variance = (family.towards_mean if as_mean else family.on_link_scale)(eta, covariance)
     variance = np.maximum(variance, 0)
-    margin = reference.quantile(level) * np.sqrt(variance + noise)
-    ends = link.mean(eta - margin), link.mean(eta + margin)
-    se = np.sqrt(variance) * np.abs(link.slope(eta))
-    return Band(link.mean(eta), se, np.minimum(*ends), np.maximum(*ends))
+    margin = model.posterior.reference.quantile(level) * np.sqrt(variance + noise)
+    ends = link.mean(centre - margin), link.mean(centre + margin)
+    se = np.sqrt(variance) * np.abs(link.slope(centre))
+    return Band(family.mean(eta) if as_mean else centre, se, np.minimum(*ends), np.maximum(*ends))
 
 
-def refuse_overflow(answers: Floats, columns: dict[str, Floats]) -> None:
-    if count_outside(answers, -_LARGEST, _LARGEST):
-        row = int(np.argmin(np.isfinite(answers)))
+def refuse_overflow(answers: Floats, columns: Batch) -> None:
+    if count_outside(answers.ravel(), -_LARGEST, _LARGEST):
+        row = int(np.isfinite(answers).all(axis=0).argmin())
         name = max(columns, key=lambda name: abs(columns[name][row]))
         raise InputError(
             "overflow",

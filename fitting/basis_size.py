@@ -9,7 +9,6 @@ from fitting.arrays import Floats
 from fitting.block import spans
 from fitting.estimate import Estimate
 from fitting.kernels.pieces import locate
-from fitting.posterior import Posterior
 from fitting.response import Role
 from fitting.rows import Rows
 from fitting.training import Training
@@ -22,18 +21,16 @@ _CROWDED = 0.8
 _SURPRISE = 1e-4
 
 
-def enlarge(
-    asked: Sequence[terms.Term], estimate: Estimate, posterior: Posterior, training: Training
-) -> dict[int, int]:
+def enlarge(asked: Sequence[terms.Term], estimate: Estimate, training: Training) -> dict[int, int]:
     """A larger `k`, by the term's index, for each smooth whose basis limits the fit."""
-    places, room = spans(estimate.blocks), {}
+    posterior, places, room = estimate.posterior, spans(estimate.blocks), {}
     for index, (spec, term) in enumerate(zip(asked, estimate.terms, strict=True)):
-        if isinstance(spec, terms.Smooth) and spec.k is None:
+        if isinstance(spec, terms.Smooth) and spec.k is None and spec.df is None:
             profile = training.covariates[spec.column].profile
             most = min(
                 training.limits.max_basis_size,
                 len(profile.distinct),
-                len(training.rows) // _ROWS_PER_KNOT,
+                len(estimate.problem.rows) // _ROWS_PER_KNOT,
             )
             if (k := len(term.landmarks["knots"])) < most:
                 bins = min(_BINS, 1 << (len(profile.distinct) - 1).bit_length())
@@ -46,25 +43,31 @@ def enlarge(
         estimate, [(column, edges) for column, edges, *_ in room.values()]
     )
     for (index, (_, _, k, most)), sums in zip(room.items(), residuals, strict=True):
-        edf = float(posterior.edf[places[index]].sum())
-        if edf > _CROWDED * (k - 1) or _has_pattern(sums, k, edf, posterior.scale):
+        edfs = [posterior.edf[own[1:]].sum() for own in estimate.problem.places(places[index])]
+        if any(
+            edf > _CROWDED * (k - 1) or _has_pattern(binned, k, edf, posterior.scale)
+            for edf, binned in zip(edfs, sums, strict=True)
+        ):
             larger[index] = min(2 * k, most)
     return larger
 
 
 def _binned_residuals(estimate: Estimate, binnings: Sequence[tuple[str, Floats]]) -> Floats:
-    """(binnings, 3, bins): the sums of the scores, of their squares and of the weights."""
-    problem = estimate.fit.problem
-    raw = problem.raw(estimate.fit.minimum.coefficients)
+    """(binnings, m, 3, bins): the sums of the scores, of their squares and of the weights."""
+    problem = estimate.problem
+    raw = problem.raw(estimate.posterior.coefficients)
+    own = np.flatnonzero(np.equal(*np.triu_indices(len(raw))))
 
     def over(part: Rows) -> Floats:
-        sums = np.zeros((len(binnings), 3, _BINS))
+        sums = np.zeros((len(binnings), len(raw), 3, _BINS))
         for runs, batch in problem.design.batches(part):
             _, score, weight = problem.family.working(batch[Role.RESPONSE], runs.times(raw))
-            figures = score[0], score[0] ** 2, weight[0]
+            figures = list(zip(score, score**2, weight[own], strict=True))
             for index, (column, edges) in enumerate(binnings):
                 bins = locate(batch[column], edges).astype(np.intp) * (_BINS // (len(edges) + 1))
-                sums[index] += [np.bincount(bins, figure, _BINS) for figure in figures]
+                sums[index] += [
+                    [np.bincount(bins, each, _BINS) for each in three] for three in figures
+                ]
         return sums
 
     return problem.rows.total(over)

@@ -9,6 +9,7 @@ import numpy as np
 from fitting.arrays import Floats
 from fitting.bases import Basis
 from fitting.design import Design
+from fitting.report import Report
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Block:
     map: Floats
     """(basis.size, coefficients). It carries every constraint on the term."""
     means: Floats
+    report: Report | None = None
 
 
 def spans(blocks: Sequence[Block]) -> list[slice]:

@@ -1,6 +1,6 @@
 """The design matrix, which exists only as the runs of one batch of rows at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -102,9 +102,22 @@ class Design:
             slot.basis.fill(batch, starts[slot.runs], values[slot.runs], slot.shift)
         return Runs(starts, values, self._offsets, self._widths, self.size)
 
+    def dense(self, count: int, batch: Batch, lift: Floats) -> Floats:
+        """(columns of `lift`, rows): X @ lift itself, for a few rows."""
+        return self.runs(count, batch).times(lift.T.copy())
+
     def batches(self, part: Rows) -> Iterator[tuple[Runs, Batch]]:
         for count, batch in part.batches(min(BATCH_ROWS, _BATCH_RUNS // len(self._widths))):
             yield self.runs(count, batch), batch
+
+    def collect(self, rows: Rows, task: Callable[[Runs], Floats]) -> Floats:
+        """Join the task's results for every batch, along their last axis."""
+        parts = rows.map(lambda part: [task(runs) for runs, _ in self.batches(part)])
+        return np.concatenate([result for part in parts for result in part], axis=-1)
+
+    def times(self, rows: Rows, raw: Floats) -> Floats:
+        """(m, rows): Xb for each b."""
+        return self.collect(rows, lambda runs: runs.times(raw))
 
     @cached_property
     def least_rows(self) -> int:

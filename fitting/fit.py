@@ -1,56 +1,46 @@
 """A spec and a table in, a fitted model out."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
-from threadpoolctl import ThreadpoolController
-
-from fitting.basis_size import enlarge
-from fitting.estimate import Estimate, estimate
-from fitting.model import Model
-from fitting.posterior import Posterior
-from fitting.response import Outcome, read_outcome
-from fitting.summary import coefficient_table, statistics, term_summaries
-from fitting.terms import build
-from fitting.terms.term import Term
-from fitting.training import Training, gather
-from fitting.variable import Variable
+from fitting.choice import Budget, Chosen, choose
+from fitting.coefficients import coefficient_table
+from fitting.features import raw_sources
+from fitting.model import Model, Observed
+from fitting.response import read_outcome
+from fitting.rows import Spread
+from fitting.sample import Sample
+from fitting.summary import statistics, term_summaries
+from fitting.threads import working_on
+from fitting.training import gather
+from fitting.variables import describe_inputs, describe_variables
 from schemas import terms as specs
+from schemas.base import Notice
 from schemas.errors import InputError
-from schemas.limits import Limits, require_within
+from schemas.folds import Folds
+from schemas.limits import Limits
 from schemas.spec import Spec
 from schemas.summary import FitSummary
 from schemas.table import Table
 
-_BLAS = ThreadpoolController()
-
 
 def fit(spec: Spec, table: Table, limits: Limits, threads: int) -> Model:
-    """BLAS gets one thread: more would fight the sweeps', and make results depend on the count."""
-    with ThreadPoolExecutor(threads) as pool, _BLAS.limit(limits=1), np.errstate(all="ignore"):
-        columns = {name: table[name] for name in spec.reads}
-        training = gather(columns, spec.max_dropped, limits, pool.map if threads > 1 else map)
-        outcome = read_outcome(spec, training)
-        return _freeze(*_fit_terms(_named(spec.terms), training, outcome), training, outcome)
+    if spec.cv and not any(term.open_fields for term in spec.terms):
+        raise InputError(
+            "unsupported", 'cv has no effect unless a term has candidates or "auto". Remove it.'
+        )
+    spec = spec.model_copy(update={"terms": _named(spec.terms)})
+    with working_on(threads) as spread:
+        sample = take_sample(spec, table, limits, spread)
+        chosen = choose(spec.terms, sample, spec.cv or Folds(), Budget(limits.max_fits))
+        return _freeze(chosen, sample)
 
 
-def _fit_terms(
-    asked: Sequence[specs.Term], training: Training, outcome: Outcome
-) -> tuple[Estimate, Posterior]:
-    """Fit, and fit again for as long as a smooth without a `k` needs a larger one."""
-    limits = training.limits
-    require_within(limits.max_coefficients, len(asked), "The number of terms")
-    terms = [build(spec, training) for spec in asked]
-    _check_size(terms, training)
-    while True:
-        found = estimate(terms, outcome)
-        posterior = Posterior.of(found.fit)
-        larger = enlarge(asked, found, posterior, training)
-        for index, k in larger.items():
-            terms[index] = build(asked[index].model_copy(update={"k": k}), training)
-        if not larger or _count_coefficients(terms) > limits.max_coefficients:
-            return found, posterior
+def take_sample(
+    spec: Spec, table: Table, limits: Limits, spread: Spread, also: Sequence[str] = ()
+) -> Sample:
+    """The rows that a spec uses, with its response and any columns that are needed `also`."""
+    training = gather(spec, table, limits, spread, [*also, *(spec.cv.reads if spec.cv else ())])
+    return Sample(training, read_outcome(spec, training))
 
 
 def _named(terms: Sequence[specs.Term]) -> list[specs.Term]:
@@ -71,56 +61,33 @@ def _named(terms: Sequence[specs.Term]) -> list[specs.Term]:
     return named
 
 
-def _count_coefficients(terms: Sequence[Term]) -> int:
-    return 1 + sum(int(term.map.shape[1]) for term in terms)
-
-
-def _check_size(terms: Sequence[Term], training: Training) -> None:
-    limits, rows = training.limits, len(training.rows)
-    require_within(
-        limits.max_coefficients, _count_coefficients(terms), "The number of coefficients"
-    )
-    penalties = sum(len(term.penalties) for term in terms)
-    require_within(limits.max_smoothing_parameters, penalties, "The number of smoothing parameters")
-    unpenalized = 1 + sum(int(term.unpenalized.sum()) for term in terms)
-    if unpenalized > rows:
-        raise InputError(
-            "too_few_rows",
-            f"The model has {unpenalized:,} unpenalized coefficients, but only {rows:,} rows. "
-            "Use fewer terms, fewer degrees of freedom, or a smooth.",
-        )
-
-
-def _variables(terms: Sequence[Term], training: Training) -> dict[str, Variable]:
-    factors = {name for term in terms for name in term.factors}
-    numbers = {name for term in terms for name in term.spec.reads if name not in term.factors}
-    variables = {}
-    for name in dict.fromkeys(name for term in terms for name in term.spec.reads):
-        covariate = training.covariates[name]
-        profile = covariate.profile
-        tally = profile.tally if name in factors else None
-        variables[name] = Variable(
-            covariate.axis,
-            range=(profile.low, profile.high) if name in numbers else None,
-            levels=tally.values if tally else None,
-            typical=float(tally.values[tally.counts.argmax()]) if tally else profile.mean,
-        )
-    return variables
-
-
-def _freeze(found: Estimate, posterior: Posterior, training: Training, outcome: Outcome) -> Model:
-    variables = _variables(found.terms, training)
-    term_notices = [notice for term in found.terms for notice in term.notices]
+def _freeze(chosen: Chosen, sample: Sample) -> Model:
+    found, training, outcome = chosen.estimate, sample.training, sample.outcome
+    asked, classes = outcome.spec, outcome.coding.classes
+    features, response = asked.features or {}, asked.outcome.column
+    variables = describe_variables(found.terms, training)
+    columns = describe_inputs(variables, features, training)
     summary = FitSummary(
-        spec=outcome.spec.model_copy(update={"terms": [term.spec for term in found.terms]}),
+        spec=asked.model_copy(update={"terms": [term.spec for term in found.terms], "cv": None}),
         converged=True,
         rows_used=len(training.rows),
         rows_dropped=training.dropped,
-        classes=outcome.classes,
-        inputs=[variable.describe() for variable in variables.values()],
-        statistics=statistics(found.fit.problem, posterior),
-        terms=term_summaries(found, posterior),
-        coefficients=coefficient_table(found, posterior),
-        warnings=[*training.notices, *term_notices, *found.notices],
+        classes=classes,
+        inputs=[column.describe() for column in columns.values()],
+        statistics=statistics(found),
+        terms=term_summaries(found, chosen.selections),
+        coefficients=coefficient_table(
+            found, classes[1:] if classes and len(outcome.means) > 1 else [None]
+        ),
+        warnings=[*training.notices, *chosen.notices, *found.notices, *_scale_notices(asked)],
     )
-    return Model(summary, variables, found.blocks, posterior)
+    axes = {name: training.axes[name] for name in [*raw_sources(features, [response]), response]}
+    observed = Observed(axes, outcome.coding)
+    return Model(summary, asked, columns, variables, observed, found.blocks, found.posterior)
+
+
+def _scale_notices(spec: Spec) -> list[Notice]:
+    if not isinstance(spec.response, str) or spec.response not in (spec.features or {}):
+        return []
+    detail = f"The response is the feature {spec.response!r}, so predictions are on its scale."
+    return [Notice(code="transformed_response", column=spec.response, detail=detail)]

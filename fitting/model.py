@@ -1,29 +1,48 @@
 """A fitted model: plain, frozen data, with no training rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
 from pydantic import TypeAdapter
 
-from fitting.block import Block, spans
+from fitting.block import Block
 from fitting.curve import Curve
 from fitting.families import FAMILIES, Family
+from fitting.features import Features
 from fitting.posterior import Posterior
-from fitting.variable import Variable
+from fitting.response import Coding
+from fitting.variable import Axis, Variable, spelling
+from schemas.base import Notice
 from schemas.errors import unknown
 from schemas.prediction import Extrapolation
+from schemas.spec import Spec
 from schemas.summary import FitSummary
 from schemas.table import Input
 
-_TAIL_ORDER = {"linear": 1, "clamp": 0}
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Observed:
+    """How to read the response in new rows."""
+
+    axes: dict[str, Axis]
+    """Of the response, and of any raw columns that it is derived from."""
+    coding: Coding
 
 
 @dataclass(frozen=True)
 class Model:
     summary: FitSummary
+    asked: Spec
+    """The spec with the choices that depend on the response still open."""
+    columns: dict[str, Variable]
+    """The raw columns that a prediction needs."""
     variables: dict[str, Variable]
+    """The columns and features that the terms read."""
+    observed: Observed
     blocks: list[Block]
     posterior: Posterior
 
@@ -51,31 +70,41 @@ class Model:
         assert spec.link is not None
         return FAMILIES[spec.family](spec.link)
 
-    def term_inputs(self, term: str) -> list[Input]:
-        """The columns that one term reads."""
-        reads = self.blocks[self._index(term)].basis.reads
-        return [column for column in self.inputs if column.name in reads]
+    @cached_property
+    def features(self) -> Features:
+        return self.asked.features or {}
+
+    @cached_property
+    def known(self) -> dict[str, Variable]:
+        return self.columns | self.variables
+
+    @cached_property
+    def scale_notices(self) -> list[Notice]:
+        """What every answer must say of its scale."""
+        return [each for each in self.summary.warnings if each.code == "transformed_response"]
+
+    def term_reads(self, term: str) -> list[str]:
+        return list(self.asked.terms[self._index(term)].reads)
+
+    def by_class(self, answers: Sequence[T] | Any) -> T | dict[str, T]:
+        """The only answer; or, in a multinomial model, each class's."""
+        if len(answers) == 1:
+            return answers[0]
+        return dict(zip(map(spelling, self.summary.classes or ()), answers, strict=True))
 
     def curve(self, extrapolation: Extrapolation, term: str | None = None) -> Curve:
         """The linear predictor, or one term's centred share of it."""
         key = (extrapolation, term)
         if key not in self._curves:
-            self._curves[key] = self._build_curve(extrapolation, term)
+            index = None if term is None else self._index(term)
+            self._curves[key] = Curve.of(
+                self.blocks, self.posterior, self.variables, extrapolation, index
+            )
         return self._curves[key]
 
     @cached_property
     def _curves(self) -> dict[tuple[Extrapolation, str | None], Curve]:
         return {}
-
-    def _build_curve(self, extrapolation: Extrapolation, term: str | None) -> Curve:
-        blocks, chosen = self.blocks, np.arange(len(self.posterior.coefficients))
-        if term is not None:
-            index = self._index(term)
-            blocks, chosen = [blocks[index]], chosen[spans(blocks)[index]]
-        if (order := _TAIL_ORDER.get(extrapolation)) is not None:
-            ranges = {name: known.range for name, known in self.variables.items() if known.range}
-            blocks = [replace(b, basis=b.basis.extrapolating(ranges, order)) for b in blocks]
-        return Curve(blocks, self.posterior, chosen, intercept=term is None)
 
     def _index(self, term: str) -> int:
         names = [block.name for block in self.blocks]

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from fitting.arrays import Floats
-from fitting.solver.reml import Criterion
+from fitting.solver.problem import Problem
+from fitting.solver.solution import Solution
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,16 @@ class Posterior:
     reference: Reference
 
     @staticmethod
-    def of(fit: Criterion) -> "Posterior":
-        problem, beta, inverse = fit.problem, fit.minimum.coefficients, fit.minimum.inverse
-        deviance = fit.quadratic.moved(beta).deviance
-        edf = 1 - fit.penalty * inverse.diagonal()
+    def of(problem: Problem, solution: Solution) -> "Posterior":
+        beta, deviance = solution.quadratic.at, solution.quadratic.deviance
         if problem.prior is not None:
-            deviance -= beta @ problem.prior @ beta
-            edf -= (inverse * problem.prior).sum(axis=1)
-        deviance = max(float(deviance), 0.0)
-        residual_df = len(problem.rows) - float(edf.sum())
+            deviance -= float(beta @ problem.prior @ beta)
+        deviance = max(deviance, 0.0)
+        residual_df = len(problem.rows) - float(solution.edf.sum())
         if problem.family.known_scale:
             scale, reference = 1.0, Reference(None)
         else:
             scale = deviance / residual_df if residual_df > 1e-6 else np.nan
             reference = Reference(residual_df)
-        return Posterior(beta, scale * inverse, edf, deviance, residual_df, scale, reference)
+        covariance = scale * solution.covariance
+        return Posterior(beta, covariance, solution.edf, deviance, residual_df, scale, reference)

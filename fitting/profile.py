@@ -106,16 +106,26 @@ class Profile:
         low, high = self.at_ranks(np.array([ranks, ranks + (rest > 0)]))
         return np.asarray(low + rest / (count + 1) * (high - low))
 
-    def at_ranks(self, ranks: Indices) -> Floats:
-        """Order statistics, counted from 0: count rows by bucket, then sort only those needed."""
-        if self.tally is not None:
-            return self.tally.at_ranks(ranks)
-        edges = self.distinct[::16].copy()
+    @cached_property
+    def _buckets(self) -> tuple[Floats, Indices]:
+        """Some 4,000 of the distinct values, and the count of rows before, between and after."""
+        edges = np.append(self.distinct[:-1:16], self.high)
 
         def count(part: Rows) -> Indices:
             return np.bincount(locate(part.whole()[self.key], edges), minlength=len(edges) + 1)
 
-        sizes = self.rows.total(count)
+        return edges, self.rows.total(count)
+
+    @property
+    def histogram(self) -> Tally:
+        """The tally or, if there is none, that of the values rounded down to some 4,000."""
+        return self.tally or Tally(self._buckets[0], self._buckets[1][1:])
+
+    def at_ranks(self, ranks: Indices) -> Floats:
+        """Order statistics, counted from 0: count rows by bucket, then sort only those needed."""
+        if self.tally is not None:
+            return self.tally.at_ranks(ranks)
+        edges, sizes = self._buckets
         buckets = np.searchsorted(np.cumsum(sizes), ranks, side="right")
         wanted = np.zeros(len(sizes), bool)
         wanted[buckets] = True

@@ -1,17 +1,20 @@
 """Reading the response, and choosing the family that suits it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
 
-from fitting.arrays import Floats, Indices
+from fitting.arrays import Floats
 from fitting.families import FAMILIES, Family
+from fitting.features import raw_sources
+from fitting.kernels.pieces import locate
 from fitting.profile import Profile
-from fitting.rows import Rows, Source
+from fitting.rows import Rows
 from fitting.training import Covariate, Training
 from schemas.base import Level
 from schemas.errors import InputError, listing
+from schemas.limits import require_within
 from schemas.spec import FamilyName, Response, Spec
 
 
@@ -22,46 +25,57 @@ class Role(Enum):
 
 
 @dataclass(frozen=True)
+class Coding:
+    """What the family takes for the response's column: itself, 0 or 1, or a class's index."""
+
+    classes: list[Level] | None = None
+    above: float | None = None
+    positive: float | None = None
+    levels: Floats | None = None
+    """The column's values, where they define the classes."""
+
+    def apply(self, y: Floats) -> Floats:
+        if self.above is not None:
+            return np.asarray(y > self.above, float)
+        if self.positive is not None:
+            return np.asarray(y == self.positive, float)
+        return y if self.levels is None else locate(y, self.levels[1:]).astype(float)
+
+    def attach(self, rows: Rows, column: str) -> Rows:
+        source = rows.sources[column]
+        return rows.with_sources({Role.RESPONSE: lambda at: self.apply(source(at))})
+
+
+@dataclass(frozen=True)
 class Outcome:
     rows: Rows
     """The training rows, with the response as the family takes it."""
-    mean: float
+    means: Floats
+    """The mean response; or, of several classes, each one's share."""
     family: Family
-    classes: list[Level] | None
-    """The negative class, then the positive."""
+    coding: Coding
     spec: Spec
     """With the response, family and link resolved."""
 
+    def on(self, rows: Rows) -> "Outcome":
+        """The same response, over other rows."""
+        return replace(self, rows=rows, means=_means(Profile(rows, Role.RESPONSE), self))
+
 
 def read_outcome(spec: Spec, training: Training) -> Outcome:
-    response = spec.outcome
+    response, features = spec.outcome, spec.features or {}
     covariate = training.covariates[response.column]
-    if any(response.column in term.reads for term in spec.terms):
+    own = raw_sources(features, [response.column])
+    if any(
+        response.column in term.reads or own == raw_sources(features, term.reads)
+        for term in spec.terms
+    ):
         raise InputError(
             "response_in_terms", f"{response.column!r} is the response, so it cannot be in a term."
         )
     if response.positive is None:
         covariate.refuse_stray_words()
-    source, classes = training.rows.sources[response.column], None
-    profile = covariate.profile
     name = spec.family or _default_family(response, covariate)
-    is_event = response.above is not None or response.positive is not None
-    if name == "binomial" or is_event:
-        response, source, classes = _event(response, covariate, source)
-        profile = Profile(training.rows.with_sources({Role.RESPONSE: source}), Role.RESPONSE)
-    elif covariate.axis.type != "number":
-        raise InputError(
-            "wrong_type",
-            f"The response {response.column!r} is a {covariate.axis.type}, and the {name} family "
-            "needs a number.",
-        )
-    if profile.low == profile.high:
-        what = "has only one class" if classes else "is constant"
-        raise InputError(
-            "constant_response",
-            f"The response {response.column!r} {what} in the rows used: nothing can be fitted.",
-        )
-
     family = FAMILIES[name]
     link = spec.link or family.links[0]
     if link not in family.links:
@@ -69,20 +83,65 @@ def read_outcome(spec: Spec, training: Training) -> Outcome:
             "unsupported",
             f"The {name} family takes the link {listing(family.links)}, not {link!r}.",
         )
-    resolved = {"response": response if classes else response.column, "family": name, "link": link}
-    return Outcome(
-        training.rows.with_sources({Role.RESPONSE: source}),
-        profile.mean,
-        family(link),
-        classes if name == "binomial" else None,
-        spec.model_copy(update=resolved),
+
+    resolved, coding = _code(response, covariate, name, training)
+    rows = coding.attach(training.rows, response.column)
+    spec = spec.model_copy(update={"response": resolved, "family": name, "link": link})
+    outcome = Outcome(rows, np.empty(0), family(link), coding, spec)
+    profile = (
+        covariate.profile
+        if resolved == response.column and not coding.classes
+        else Profile(rows, Role.RESPONSE)
     )
+    return replace(outcome, means=_means(profile, outcome))
+
+
+def _means(profile: Profile, outcome: Outcome) -> Floats:
+    classes, name = outcome.coding.classes or [], outcome.spec.outcome.column
+    if profile.low == profile.high:
+        what = "has only one class" if classes else "is constant"
+        raise InputError(
+            "constant_response",
+            f"The response {name!r} {what} in the rows used: nothing can be fitted.",
+        )
+    if outcome.spec.family != "multinomial":
+        return np.array([profile.mean])
+    tally = profile.histogram
+    if absent := [label for code, label in enumerate(classes) if code not in tally.values]:
+        raise InputError("missing_class", f"No row used has {name!r} equal to {listing(absent)}.")
+    return tally.counts / len(profile.rows)
 
 
 def _default_family(response: Response, covariate: Covariate) -> FamilyName:
-    if response.above is not None or response.positive is not None or covariate.axis.is_category:
+    if response.is_event:
         return "binomial"
+    if covariate.axis.is_category:
+        return "multinomial" if len(covariate.profile.distinct) > 2 else "binomial"
     return "binomial" if _is_zero_or_one(covariate) else "gaussian"
+
+
+def _code(
+    response: Response, covariate: Covariate, family: FamilyName, training: Training
+) -> tuple[str | Response, Coding]:
+    axis = covariate.axis
+    if family == "multinomial":
+        if response.is_event:
+            raise InputError("unsupported", "An event has two classes: use the binomial family.")
+        values = covariate.profile.distinct
+        limit = training.limits.max_classes
+        require_within(limit, len(values), f"The number of classes of {axis.name!r}")
+        return axis.name, Coding([axis.label(value) for value in values.tolist()], levels=values)
+    if family == "binomial":
+        return _event(response, covariate)
+    if response.is_event:
+        response, coding = _event(response, covariate)
+        return response, replace(coding, classes=None)
+    if axis.type != "number":
+        raise InputError(
+            "wrong_type",
+            f"The response {axis.name!r} is a {axis.type}, and the {family} family needs a number.",
+        )
+    return axis.name, Coding()
 
 
 def _is_zero_or_one(covariate: Covariate) -> bool:
@@ -95,18 +154,15 @@ def _is_zero_or_one(covariate: Covariate) -> bool:
     return (profile.low, profile.high) == (0, 1) and not profile.rows.total(others)
 
 
-def _event(
-    response: Response, covariate: Covariate, source: Source
-) -> tuple[Response, Source, list[Level]]:
-    """The response with its positive class named, its 0/1 column, and the two classes."""
+def _event(response: Response, covariate: Covariate) -> tuple[Response, Coding]:
+    """The response with its positive class named."""
     axis = covariate.axis
     if response.above is not None:
         if axis.is_category:
             raise InputError(
                 "wrong_type", f"{axis.name!r} is a {axis.type}: use positive in place of above."
             )
-        threshold = axis.read(response.above)
-        return response, lambda at: (source(at) > threshold).astype(float), [False, True]
+        return response, Coding([False, True], above=axis.read(response.above))
 
     values = np.array([0.0, 1.0]) if _is_zero_or_one(covariate) else covariate.profile.distinct
     if response.positive is None and len(values) > 2:
@@ -124,9 +180,7 @@ def _event(
             f"Use one of {listing(map(axis.label, values[:1000]))}.",
         )
 
-    def indicator(at: slice | Indices) -> Floats:
-        return np.asarray(source(at) == positive, float)
-
     label = axis.label(positive)
-    classes = [axis.label(values[values != positive][0]), label] if len(values) == 2 else None
-    return Response(column=axis.name, positive=label), indicator, classes or [False, True]
+    pair = [axis.label(values[values != positive][0]), label] if len(values) == 2 else None
+    coding = Coding(pair or [False, True], positive=float(positive), levels=values)
+    return Response(column=axis.name, positive=label), coding

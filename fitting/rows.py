@@ -16,6 +16,9 @@ Result = TypeVar("Result")
 Source = Callable[[slice | Indices], Floats]
 """Reads a column at some rows. A derived column is computed as it is read, and never held."""
 
+Spread = Callable[[Callable[["Rows"], Any], Iterable["Rows"]], Iterator[Any]]
+"""Runs a task on each part, as `map` does."""
+
 BATCH_ROWS = 16_384
 """Enough rows to hide Python's overhead, and few enough for their runs to stay in the cache."""
 
@@ -42,7 +45,7 @@ class Rows:
     sources: Mapping[Key, Source]
     index: range | Indices
     """The rows' numbers in the table."""
-    spread: Callable[[Callable[["Rows"], Any], Iterable["Rows"]], Iterator[Any]] = map
+    spread: Spread = map
 
     def __len__(self) -> int:
         return len(self.index)
@@ -69,16 +72,32 @@ class Rows:
         return reduce(add, self.map(task, least))
 
     def where(self, test: Callable[[Batch], Mask]) -> "Rows":
-        found = self.map(lambda part: part._numbers(test(part.whole())))
-        return replace(self, index=np.concatenate(list(found)))
+        found = self.map(lambda part: part.numbers(np.flatnonzero(test(part.whole()))))
+        return self.at(np.concatenate(list(found)))
+
+    def column(self, key: Key) -> Floats:
+        """One whole column, for the few steps that must order the rows."""
+        return np.concatenate(list(self.map(lambda part: part.whole()[key])))
+
+    def at(self, index: Indices) -> "Rows":
+        """The rows with these numbers in the table."""
+        return replace(self, index=index)
 
     def with_sources(self, sources: Mapping[Key, Source]) -> "Rows":
         return replace(self, sources={**self.sources, **sources})
 
-    def _numbers(self, chosen: Mask) -> Indices:
-        if isinstance(self.index, range):
-            return np.flatnonzero(chosen) + self.index.start
-        return self.index[chosen]
+    def numbers(self, places: Indices) -> Indices:
+        """The numbers in the table of the rows at these places."""
+        return places + self.index.start if isinstance(self.index, range) else self.index[places]
+
+    def source(self, key: Key) -> Source:
+        """A column that is read by place among these rows."""
+        source, index = self.sources[key], self.index
+        return (
+            source
+            if isinstance(index, range) and not index.start
+            else lambda at: source(np.asarray(index)[at])
+        )
 
     def _split(self, count: int) -> list["Rows"]:
         if count <= 1:

@@ -1,13 +1,15 @@
 """Checking new rows against what a model was fitted on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from fitting.arrays import Floats, Indices, Mask
+from fitting.features import Features, derive, raw_sources
 from fitting.kernels.columns import count_outside
+from fitting.rows import Rows
 from fitting.variable import Axis, Variable
 from schemas.base import NOTICE_ROWS, Notice
 from schemas.errors import InputError, listing
@@ -30,6 +32,7 @@ class Screened:
 def screen(
     table: Table,
     variables: Iterable[Variable],
+    features: Features,
     extrapolation: Extrapolation,
     on_missing: Policy | None = None,
     on_unseen: Policy | None = None,
@@ -38,17 +41,43 @@ def screen(
     columns, null, outside, notices = {}, _NO_ROWS, _NO_ROWS, []
     for variable in variables:
         name = variable.axis.name
-        columns[name] = x = table[name].values
+        column = _derived(table, variable, features) if name in features else table[name]
+        columns[name] = x = column.values
         if _is_plain(variable, x):
             continue
         missing = np.isnan(x)
         unseen = ~missing & (False if variable.levels is None else ~np.isin(x, variable.levels))
-        notices += _missing(name, missing, on_missing)
-        notices += _unseen(variable, table[name], unseen, on_unseen)
+        for source in [name] if name in table else raw_sources(features, [name]):
+            if source in table:
+                notices += _missing(source, np.isnan(table[source].values), on_missing)
+        notices += _unseen(
+            variable, Axis.of(name, column), x[unseen], np.flatnonzero(unseen), on_unseen
+        )
         columns[name] = x = np.where(missing | unseen, variable.typical, x)
         null = np.union1d(null, np.flatnonzero(missing | unseen))
         outside = np.union1d(outside, _outside(variable, x, extrapolation))
     return Screened(columns, null, np.setdiff1d(outside, null) if len(null) else outside, notices)
+
+
+def refuse_unseen(rows: Rows, variables: Iterable[Variable], axes: Mapping[str, Axis]) -> None:
+    """The same check for levels, on rows that may be many."""
+    for variable in variables:
+        if (levels := variable.levels) is not None:
+            name = variable.axis.name
+            found = rows.where(lambda batch: ~np.isin(batch[name], levels))  # noqa: B023
+            if len(found):
+                _unseen(variable, axes[name], found.column(name), np.array(found.index), None)
+
+
+def _derived(table: Table, variable: Variable, features: Features) -> Column:
+    """A feature, with a category's levels in the model's order."""
+    name = variable.axis.name
+    column = derive(table, features, [name])[name]
+    if not variable.axis.is_category:
+        return column
+    axis, codes = Axis.of(name, column).starting_with(variable.axis.labels)
+    values = np.append(codes, np.nan)[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+    return Column(axis.type, values, tuple(axis.labels))
 
 
 def _is_plain(variable: Variable, x: Floats) -> bool:
@@ -71,12 +100,11 @@ def _missing(name: str, missing: Mask, policy: Policy | None) -> list[Notice]:
 
 
 def _unseen(
-    variable: Variable, column: Column, unseen: Mask, policy: Policy | None
+    variable: Variable, axis: Axis, values: Floats, rows: Indices, policy: Policy | None
 ) -> list[Notice]:
-    if not len(rows := np.flatnonzero(unseen)):
+    if not len(rows):
         return []
-    name = variable.axis.name
-    level = Axis.of(name, column).label(column.values[rows[0]])
+    name, level = axis.name, axis.label(values[0])
     detail = f"{name!r} has a level that the model has not seen in {_name_rows(rows)}: {level!r}."
     if policy != "null":
         option = ', or set "on_unseen": "null"' if policy else ""
@@ -86,7 +114,7 @@ def _unseen(
 
 
 def _outside(variable: Variable, x: Floats, extrapolation: Extrapolation) -> Indices:
-    if variable.range is None:
+    if variable.range is None or variable.periodic:
         return _NO_ROWS
     (low, high), axis = variable.range, variable.axis
     rows = np.flatnonzero((x < low) | (x > high))

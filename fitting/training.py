@@ -1,18 +1,19 @@
 """The rows that a fit uses, and its columns as terms ask for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-import numpy as np
-
-from fitting.arrays import Batch, Floats, Indices, Mask
 from fitting.profile import Profile
-from fitting.rows import Rows
-from fitting.variable import Axis
-from schemas.base import NOTICE_ROWS, Notice
-from schemas.errors import InputError
+from fitting.rows import Rows, Spread
+from fitting.usable import recoded, usable_rows
+from fitting.variable import Axis, spelling
+from schemas.base import Notice
+from schemas.errors import InputError, listing
+from schemas.features import Map
 from schemas.limits import Limits, require_within
+from schemas.spec import Spec
 from schemas.table import Table
+from schemas.terms import Term
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,6 @@ class Covariate:
 
     axis: Axis
     profile: Profile
-    stray: str | None
 
     @property
     def name(self) -> str:
@@ -36,11 +36,11 @@ class Covariate:
             )
 
     def refuse_stray_words(self) -> None:
-        if self.stray is not None:
+        if self.axis.stray is not None:
             raise InputError(
                 "mixed_values",
-                f"{self.name!r} is mostly numbers or dates, but holds {self.stray!r}. Correct it, or "
-                "name it as `missing` when uploading; for a category, ask for a factor.",
+                f"{self.name!r} is mostly numbers or dates, but holds {self.axis.stray!r}. "
+                "Correct it, name it as `missing` when uploading, or ask for a factor.",
             )
 
 
@@ -49,8 +49,19 @@ class Training:
     rows: Rows
     covariates: dict[str, Covariate]
     limits: Limits
+    asked: Sequence[Term]
+    """The model's terms, for one whose coding depends on the others."""
     dropped: int
     notices: list[Notice]
+
+    @property
+    def axes(self) -> dict[str, Axis]:
+        return {name: covariate.axis for name, covariate in self.covariates.items()}
+
+    def on(self, rows: Rows) -> "Training":
+        """As if these were the only rows."""
+        covariates = {n: Covariate(c.axis, Profile(rows, n)) for n, c in self.covariates.items()}
+        return replace(self, rows=rows, covariates=covariates)
 
     def number(self, name: str) -> Covariate:
         """A column for a term that needs numbers."""
@@ -75,73 +86,39 @@ class Training:
         return covariate
 
 
-def gather(table: Table, max_dropped: float, limits: Limits, spread: Any) -> Training:
-    """Leave out the rows that lack a value, and the levels that then have no rows."""
-    count = len(next(iter(table.values())).values)
-    if count == 0:
-        raise InputError("no_rows", "The table has no rows.")
-    sources = {name: column.values.__getitem__ for name, column in table.items()}
-    rows = Rows(sources, range(count), spread)
-    profiles = {name: Profile(rows, name) for name in table}
-
-    notices = []
-    if gappy := [name for name, profile in profiles.items() if np.isnan(profile.low)]:
-        rows, notice = _complete_rows(rows, gappy, max_dropped)
-        profiles = {name: Profile(rows, name) for name in table}
-        notices.append(notice)
-
-    covariates = {}
-    for name, column in table.items():
-        axis, profile = Axis.of(name, column), profiles[name]
-        _refuse_infinite(name, profile)
-        if axis.is_category and profile.tally and len(profile.distinct) < len(axis.labels):
-            axis, rows = _drop_unused_levels(axis, profile.distinct.astype(np.intp), rows)
-            profile = Profile(rows, name)
-        covariates[name] = Covariate(axis, profile, column.stray)
-    return Training(rows, covariates, limits, count - len(rows), notices)
-
-
-def _complete_rows(rows: Rows, gappy: list[str], max_dropped: float) -> tuple[Rows, Notice]:
-    def lacking(batch: Batch) -> Mask:
-        return np.asarray(np.any([np.isnan(batch[name]) for name in gappy], axis=0))
-
-    def count(part: Rows) -> Indices:
-        return np.array([np.isnan(part.whole()[name]).sum() for name in gappy])
-
-    counts = sorted(zip(rows.total(count).tolist(), gappy, strict=True), reverse=True)
-    columns = ", ".join(f"{name!r} ({count:,})" for count, name in counts)
-    dropped = rows.where(lacking)
-    detail = f"{len(dropped):,} of {len(rows):,} rows lack a value, in {columns}"
-    if len(dropped) == len(rows) or len(dropped) > max_dropped * len(rows):
-        raise InputError(
-            "too_many_missing",
-            f"{detail}. Leave out those columns, fill them in, or raise max_dropped.",
-        )
-    notice = Notice(
-        code="rows_dropped",
-        detail=f"{detail}, and were left out.",
-        column=gappy[0] if len(gappy) == 1 else None,
-        rows=list(map(int, dropped.index[:NOTICE_ROWS])),
+def gather(
+    spec: Spec, table: Table, limits: Limits, spread: Spread, also: Sequence[str]
+) -> Training:
+    """Choose the rows, and leave out the levels that then have none."""
+    features = spec.features or {}
+    usable = usable_rows(
+        table, spec.variables, features, spec.where or (), spec.max_dropped, spread, also
     )
-    return rows.where(lambda batch: ~lacking(batch)), notice
+    rows, covariates = usable.rows, {}
+    for name, profile in usable.profiles.items():
+        axis = usable.axes[name]
+        if isinstance(feature := features.get(name), Map):
+            _check_map(name, feature, usable.axes[feature.column])
+        if axis.is_category and profile.tally and len(profile.distinct) < len(axis.labels):
+            used = [axis.label(code) for code in profile.distinct.tolist()]
+            axis, rows = replace(axis, labels=used), recoded(rows, axis, used)[1]
+            profile = Profile(rows, name)
+        covariates[name] = Covariate(axis, profile)
+    for name in also:
+        covariates.setdefault(name, Covariate(usable.axes[name], Profile(rows, name)))
+    idle = [
+        Notice(code="unused_feature", column=name, detail=f"Nothing uses the feature {name!r}.")
+        for name in features
+        if name not in usable.axes
+    ]
+    return Training(rows, covariates, limits, spec.terms, usable.dropped, usable.notices + idle)
 
 
-def _refuse_infinite(name: str, profile: Profile) -> None:
-    if not np.isfinite(profile.high - profile.low):
-        row = profile.rows.where(lambda batch: np.abs(batch[name]) > 1e307).index[0]
+def _check_map(name: str, feature: Map, axis: Axis) -> None:
+    strangers = feature.levels.keys() - set(map(spelling, axis.labels))
+    if axis.is_category and strangers:
         raise InputError(
-            "infinite_value",
-            f"{name!r} is infinite, or as good as, in row {row}. Correct that row.",
+            "unknown_level",
+            f"The feature {name!r} maps {listing(sorted(strangers))}, but {axis.name!r} has only "
+            f"{listing(axis.labels)}.",
         )
-
-
-def _drop_unused_levels(axis: Axis, used: Indices, rows: Rows) -> tuple[Axis, Rows]:
-    codes = np.zeros(len(axis.labels))
-    codes[used] = np.arange(len(used))
-    source = rows.sources[axis.name]
-
-    def recoded(at: slice | Indices) -> Floats:
-        return codes[source(at).astype(np.intp)]
-
-    labels = [axis.labels[code] for code in used]
-    return replace(axis, labels=labels), rows.with_sources({axis.name: recoded})

@@ -1,6 +1,6 @@
 """A column as a fitted model knows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -20,14 +20,26 @@ class Axis:
     zoned: bool
     labels: list[Level]
     """A category's levels, which its floats index."""
+    stray: str | None = None
+    """In a category that is mostly numbers or dates, the first value that is not one."""
 
     @staticmethod
     def of(name: str, column: Column) -> "Axis":
-        return Axis(name, column.type, column.zoned, list(column.levels))
+        return Axis(name, column.type, column.zoned, list(column.levels), column.stray)
 
     @property
     def is_category(self) -> bool:
         return self.type in ("category", "boolean")
+
+    @property
+    def stray_note(self) -> str:
+        return "" if self.stray is None else f" (because it holds {self.stray!r})"
+
+    def starting_with(self, labels: list[Level]) -> tuple["Axis", Floats]:
+        """The axis with these levels before its others, and the new index of each old level."""
+        places = {spelling(label): (code, label) for code, label in enumerate(labels)}
+        codes = [places.setdefault(spelling(old), (len(places), old))[0] for old in self.labels]
+        return replace(self, labels=[label for _, label in places.values()]), np.array(codes, float)
 
     def position(self, value: float) -> Position:
         return to_iso(value, self.zoned) if self.type == "datetime" else float(value)
@@ -46,8 +58,8 @@ class Axis:
     def read(self, value: Level) -> float:
         """The float for a value given in a spec; -1 for a level that the column lacks."""
         if self.is_category:
-            spellings = [_spelling(label) for label in self.labels]
-            return spellings.index(_spelling(value)) if _spelling(value) in spellings else -1
+            spellings = [spelling(label) for label in self.labels]
+            return spellings.index(spelling(value)) if spelling(value) in spellings else -1
         if self.type == "datetime":
             return self._read_time(value)
         try:
@@ -73,7 +85,8 @@ class Axis:
         return to_days(moment)
 
 
-def _spelling(level: Level) -> str:
+def spelling(level: Level) -> str:
+    """A level as text, as in a JSON key."""
     if isinstance(level, bool):
         return str(level).lower()
     return str(int(level) if isinstance(level, float) and level.is_integer() else level)
@@ -90,6 +103,8 @@ class Variable:
     """Set where a term uses the column as a factor."""
     typical: float
     """The most common level, or else the mean."""
+    periodic: bool = False
+    """Whether every term repeats beyond the range, so that no value is an extrapolation."""
 
     def describe(self) -> Input:
         axis = self.axis

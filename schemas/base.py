@@ -9,7 +9,11 @@ class Schema(BaseModel):
     """Immutable, closed to unknown fields, and described by the docstrings of its attributes."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        serialize_by_alias=True,
     )
 
 

@@ -4,33 +4,55 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from schemas.base import Level, Notice, Schema, optional
+from schemas.base import Level, Notice, Position, Schema, optional
 from schemas.prediction import CurveOptions
 from schemas.table import JsonTable
 
+Series = list[float | None] | dict[str, list[float | None]]
+"""One number per point; in a multinomial model, that for each class."""
 
-class EffectOptions(CurveOptions):
+
+class Points(Schema):
+    """Where to evaluate a term."""
+
     term: str
     """The term's name, as in the model's `terms`."""
+    grid: int | None = Field(default=None, ge=2)
+    """The number of even points over each column's training range: by default 100 for one number,
+    and about 1,000 in all for several. A factor is given at every level."""
+
+
+class GivenPoints(Points):
+    at: JsonTable | None = None
+    """A table of points, in place of the grid. For a feature, give it or its raw columns."""
+
+    @model_validator(mode="after")
+    def _check_points(self) -> Self:
+        if self.at is not None and self.grid is not None:
+            raise ValueError("give grid or at, not both")
+        return self
+
+
+class EffectOptions(CurveOptions, Points):
     kind: Literal["effect", "prediction"] = "effect"
     """`effect`: the term alone, on the link scale, centred over the training rows. `prediction`:
     the whole model on the response scale, with the other columns held."""
-    grid: int | None = Field(default=None, ge=2)
-    """The number of even points over the training range; 100 by default. A factor has none: its
-    effect is given at every level."""
+    relative_to: Level | None = None
+    """With `effect`: a value or level. The effect and its interval are differences from there."""
 
 
-class EffectRequest(EffectOptions):
-    at: JsonTable | None = None
-    """A table of points, in place of the grid."""
+class EffectRequest(EffectOptions, GivenPoints):
+    relative_to: Level | dict[str, Level] | None = None  # type: ignore[assignment]
+    """With `effect`: a value or level, or one for each of the term's columns. The effect and its
+    interval are differences from there."""
     hold: dict[str, Level] | None = None
     """With `prediction`: values for the other columns, in place of each number's mean and each
     category's most common level."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.at is not None and self.grid is not None:
-            raise ValueError("give grid or at, not both")
+        if self.relative_to is not None and self.kind != "effect":
+            raise ValueError('relative_to needs kind to be "effect"')
         if self.hold is not None and self.kind != "prediction":
             raise ValueError('hold has no effect unless kind is "prediction"')
         return self
@@ -43,17 +65,64 @@ class Effect(Schema):
     """The term's name."""
     at: dict[str, list[Level]]
     """The points."""
-    effect: list[float]
+    effect: Series
     """The curve."""
-    se: list[float | None]
+    se: Series
     """Its standard error."""
-    lower: list[float | None]
+    lower: Series
     """The lower end of the interval."""
-    upper: list[float | None]
+    upper: Series
     """The upper end of the interval."""
+    ratio: Series | None = optional()
+    """With `relative_to` and a log or logit link: exp(`effect`), a relativity or an odds ratio."""
+    ratio_lower: Series | None = optional()
+    """The lower end of the ratio's interval."""
+    ratio_upper: Series | None = optional()
+    """The upper end of the ratio's interval."""
     held: dict[str, Level] | None = optional()
     """With `prediction`: the values that the other columns were held at."""
     extrapolated: list[int]
     """The points that lie outside the training range."""
     warnings: list[Notice]
     """What the caller should know about the curve."""
+
+
+class BasisRequest(GivenPoints):
+    """Where to evaluate a term's basis functions."""
+
+
+class BasisFunction(Schema):
+    name: str
+    """Its name among the model's `coefficients`; a smooth's are its B-splines."""
+    coefficient: float | dict[str, float]
+    """What multiplies it; in a multinomial model, for each class."""
+    values: list[float]
+    """Its value at each point."""
+
+
+class Region(Schema):
+    """The term's effect between two knots."""
+
+    start: Position
+    """Where the region starts."""
+    end: Position
+    """Where it ends."""
+    coefficients: Series
+    """Of 1, x, x², ...; a datetime's x is days since 1970."""
+    local_coefficients: Series
+    """Of 1, (x - start), (x - start)², ...: the same polynomial, without the cancellation."""
+
+
+class BasisExpansion(Schema):
+    """A term's effect is `constant`, plus each of its `functions` times its coefficient."""
+
+    term: str
+    """The term's name."""
+    at: dict[str, list[Level]]
+    """The points."""
+    constant: float | dict[str, float]
+    """What centres the effect."""
+    functions: list[BasisFunction]
+    """The basis functions, which continue beyond the training range as they do in R."""
+    regions: list[Region] | None = optional()
+    """Where the term is a polynomial between knots: that polynomial, over the training range."""

@@ -17,6 +17,12 @@ class Limits(Schema):
     """A term's `k`, `df`, knots or bins."""
     max_degree: int = 25
     """A term's `degree`."""
+    max_wavelet_levels: int = 10
+    """A wavelet's `levels`."""
+    max_classes: int = 20
+    """Classes of a multinomial response."""
+    max_fits: int = 500
+    """Fits in one search or cross-validation, where no shortcut avoids them."""
     max_grid: int = 100_000
     """Points in the grid of a partial effect."""
 

@@ -41,16 +41,18 @@ class PredictOptions(CurveOptions):
         return self
 
 
+Answers = NDArray[np.float64] | dict[str, NDArray[np.float64]]
+"""One number per row, where NaN stands for null; in a multinomial model, that for each class."""
+
+
 @dataclass(frozen=True, slots=True)
 class Predictions:
-    """One answer per row, in arrays; NaN stands for null."""
-
-    prediction: NDArray[np.float64]
+    prediction: Answers
     extrapolated: NDArray[np.intp]
     warnings: list[Notice]
-    se: NDArray[np.float64] | None = None
-    lower: NDArray[np.float64] | None = None
-    upper: NDArray[np.float64] | None = None
+    se: Answers | None = None
+    lower: Answers | None = None
+    upper: Answers | None = None
     classes: list[Level | None] | None = None
-    baseline: float | None = None
-    contributions: dict[str, NDArray[np.float64]] | None = None
+    baseline: float | dict[str, float] | None = None
+    contributions: dict[str, Answers] | None = None

@@ -1,5 +1,9 @@
 """What a fit found."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from schemas.base import Level, Notice, Position, Schema, optional
 from schemas.spec import Spec
 from schemas.table import Input
@@ -36,6 +40,21 @@ class Statistics(Schema):
     """The p-value of `f_statistic`; approximate where terms are penalized."""
 
 
+class Selection(Schema):
+    """How cross-validation chose a value, with the other terms at their own choices."""
+
+    field: str
+    """The field that was chosen."""
+    candidates: list[int | float]
+    """The values tried."""
+    scores: list[float | None]
+    """Each one's mean held-out deviance per row; null if the data cannot carry it."""
+    se: list[float | None]
+    """Each score's standard error, from its spread over the folds."""
+    chosen: int | float
+    """The candidate with the least score."""
+
+
 class TermSummary(Schema):
     """One term's size and test."""
 
@@ -55,6 +74,8 @@ class TermSummary(Schema):
     """The borders between a step's bins."""
     levels: list[Level] | None = optional()
     """A factor's levels, in order."""
+    selection: Selection | None = optional()
+    """Where the term had candidates: their scores."""
 
 
 class Coefficient(Schema):
@@ -64,6 +85,8 @@ class Coefficient(Schema):
     """The term's name, or `(Intercept)`."""
     name: str
     """What the coefficient multiplies."""
+    label: Annotated[Level | None, Field(alias="class")] = optional()
+    """In a multinomial model: the class whose log-odds against the first this is part of."""
     estimate: float | None
     """The estimate, uncentred."""
     se: float | None
@@ -86,7 +109,7 @@ class FitSummary(Schema):
     rows_dropped: int
     """The rows left out for lack of a value."""
     classes: list[Level] | None = optional()
-    """A classifier's classes. `prediction` is the probability of the last."""
+    """A classifier's classes. With two, `prediction` is the probability of the last."""
     inputs: list[Input]
     """The columns that a prediction needs."""
     statistics: Statistics

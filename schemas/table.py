@@ -1,6 +1,6 @@
 """Typed columns: what `storage` reads and `fitting` computes on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
@@ -51,6 +51,10 @@ class Input(Schema):
     """The values that the model knows, in order, where a term uses the column as a factor."""
     zoned: bool | None = optional()
     """For a datetime: whether its times carry a zone. Times with and without one never mix."""
+
+
+Reader = Callable[[JsonTable, Sequence[Input]], Table]
+"""Reads some columns of a JSON table as the types that a model was fitted on."""
 
 
 def to_days(moment: datetime) -> float:

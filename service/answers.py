@@ -2,12 +2,9 @@
 
 import fitting
 from fitting import Model
-from schemas.base import Level
 from schemas.effect import EffectRequest
-from schemas.errors import unknown
-from schemas.limits import Limits, require_within
+from schemas.limits import Limits
 from schemas.messages import PredictRequest
-from schemas.table import Table
 from service.bodies import encode
 from storage.store import Store
 from storage.tables import read_as
@@ -46,17 +43,5 @@ def predict(store: Store, model_id: str, model: Model, request: PredictRequest) 
 
 def partial_effect(limits: Limits, model_id: str, model: Model, request: EffectRequest) -> bytes:
     """Write an `EffectReply`."""
-    require_within(limits.max_grid, request.grid or 0, "grid")
-    at = None if request.at is None else read_as(request.at, model.term_inputs(request.term))
-    hold = None if request.hold is None else _read_hold(model, request.hold)
-    return encode(
-        {"model": model_id, **fitting.partial_effect(model, request, at, hold).model_dump()}
-    )
-
-
-def _read_hold(model: Model, hold: dict[str, Level]) -> Table:
-    inputs = {each.name: each for each in model.inputs}
-    for name in hold:
-        if name not in inputs:
-            raise unknown("column", name, inputs)
-    return read_as([hold], [inputs[name] for name in hold])
+    effect = fitting.partial_effect(model, request, read_as, limits)
+    return encode({"model": model_id, **effect.model_dump()})

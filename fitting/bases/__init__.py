@@ -5,6 +5,10 @@ A basis has `size` raw columns. A row's non-zeros come in runs of up to four nei
 the same basis with another rule beyond the training range.
 """
 
+from fitting.bases.harmonics import Harmonics
 from fitting.bases.pieces import Pieces
+from fitting.bases.product import Product
 
-Basis = Pieces
+__all__ = ["Basis", "Harmonics", "Pieces", "Product"]
+
+Basis = Pieces | Harmonics | Product

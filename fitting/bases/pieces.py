@@ -10,7 +10,7 @@ from scipy.special import comb, factorial
 
 from fitting.arrays import Batch, Floats, Indices, Starts
 from fitting.kernels.pieces import evaluate
-from fitting.kernels.quads import LANES
+from fitting.kernels.quads import LANES, split_into_runs
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -51,8 +51,7 @@ class Pieces:
 
     @cached_property
     def widths(self) -> tuple[int, ...]:
-        width = self.table.shape[2]
-        return tuple(min(LANES, width - done) for done in range(0, width, LANES))
+        return split_into_runs(self.table.shape[2])
 
     @cached_property
     def _table_by_run(self) -> Floats:

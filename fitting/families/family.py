@@ -41,6 +41,26 @@ class Family(ABC):
         """Whether the deviance is exactly quadratic in η."""
         return False
 
+    def start(self, means: Floats) -> Floats:
+        """(m,): the intercepts of the null model, from the mean response or the classes' shares."""
+        return self.link.predictor(means)
+
+    def mean(self, eta: Floats) -> Floats:
+        """(answers, rows): one answer, or one for each class."""
+        return self.link.mean(eta)
+
+    def per_answer(self, values: Floats) -> Floats:
+        """(answers, ...), from values that are laid out as η."""
+        return values
+
+    def on_link_scale(self, eta: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+        """Each answer's η and its variance; `covariance` is laid out as `Working.weight`."""
+        return eta, covariance
+
+    def towards_mean(self, eta: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+        """What `link` turns into each answer's mean, and its variance."""
+        return eta, covariance
+
     @abstractmethod
     def working(self, y: Floats, eta: Floats) -> Working: ...
 

@@ -18,9 +18,14 @@ class Link:
     """μ(η)"""
     slope: Callable[[Floats], Floats]
     """dμ/dη, at η"""
+    is_log: bool = False
+    """Whether a difference in η is the log of a ratio: of means, or of odds."""
 
+
+_LOGIT = Link(logit, expit, lambda eta: expit(eta) * expit(-eta), is_log=True)
 
 LINKS: dict[LinkName, Link] = {
     "identity": Link(lambda mu: mu, lambda eta: eta, np.ones_like),
-    "logit": Link(logit, expit, lambda eta: expit(eta) * expit(-eta)),
+    "logit": _LOGIT,
+    "softmax": _LOGIT,  # Intervals are built for each class against the rest.
 }

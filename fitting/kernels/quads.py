@@ -19,6 +19,11 @@ _LANE = ir.IntType(32)
 intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 
+def split_into_runs(width: int) -> tuple[int, ...]:
+    """The widths of the runs that hold this many neighbouring columns."""
+    return tuple(min(LANES, width - done) for done in range(0, width, LANES))
+
+
 class Quad(types.Type):
     def __init__(self) -> None:
         super().__init__(name="quad")

@@ -133,3 +133,35 @@ def quadratic_form(
             total = multiply_add(inner, load(values, LANES * (b * rows + row)), total)
         out[row] = (lane(total, 0) + lane(total, 1)) + (lane(total, 2) + lane(total, 3))
     return out
+
+
+@kernel(
+    *_RUNS, reads(uint32, 2), reads(float64, 3), intp, writes(uint32, 2), writes(float64, 3), intp
+)
+def multiply_runs(
+    outer_starts: Starts,
+    outer_values: Floats,
+    outer_widths: Indices,
+    inner_starts: Starts,
+    inner_values: Floats,
+    inner_size: int,
+    starts: Starts,
+    values: Floats,
+    shift: int,
+) -> None:
+    """Write the runs of the row-wise Kronecker product of two bases, `shift` lanes along."""
+    run = 0
+    for a in range(len(outer_widths)):
+        for place in range(outer_widths[a]):
+            for b in range(len(inner_starts)):
+                source, target = inner_values[b], values[run]
+                for row in range(starts.shape[1]):
+                    total = multiply(splat(outer_values[a, row, place]), load(source, LANES * row))
+                    if shift == 0:
+                        first = (outer_starts[a, row] + place) * inner_size
+                        starts[run, row] = first + inner_starts[b, row]
+                        store(target, LANES * row, total)
+                    else:
+                        for index in range(LANES - shift):
+                            target[row, shift + index] = lane(total, index)
+                run += 1

@@ -32,3 +32,11 @@ def independent(gram: Floats) -> Mask:
             kept[j] = True
             inverse[j, : j + 1] = combination / np.sqrt(pivot)
     return kept
+
+
+def unit_gram(gram: Floats, columns: Floats) -> Floats:
+    """The Gram matrix of these combinations of raw columns, each scaled by the most that its length
+    could be, so that one in which the raw columns cancel is short."""
+    bounds = np.sqrt(gram.diagonal()) @ np.abs(columns)
+    scaled = columns / np.where(bounds > 0, bounds, 1)
+    return np.asarray(scaled.T @ gram @ scaled)

@@ -25,10 +25,16 @@ _NEGLIGIBLE = 1e-3**2
 _TRUST = 3.0
 
 
-def solve(problem: Problem) -> Criterion:
+def solve(
+    problem: Problem, start: Quadratic | None = None, log_lambda: Floats | None = None
+) -> Criterion:
+    """Fit from the null model, or from where a like problem ended."""
     search = Search.of(problem)
-    fit = descend(Criterion(problem, problem.start(), search.start), search)
-    if problem.family.is_least_squares or not len(problem.penalties):
+    log_lambda = (
+        search.start if log_lambda is None else np.clip(log_lambda, search.low, search.high)
+    )
+    fit = descend(Criterion(problem, start or problem.start(), log_lambda), search)
+    if problem.family.is_least_squares or len(problem.penalties) == len(problem.pins):
         return fit
     for _ in range(_MOST_STEPS):
         drift = problem.drift(fit.quadratic.at, fit.minimum.inverse)
@@ -48,6 +54,7 @@ def descend(fit: Criterion, search: Search | None = None) -> Criterion:
     problem, escapes = fit.problem, 0
     settled = _SETTLED if len(problem.penalties) else _SETTLED_UNPENALIZED
     for count in range(_MOST_STEPS):
+        fit = fit.pinned()
         if search is not None:
             fit = optimize(fit, search)
         step = fit.minimum.step

@@ -6,10 +6,11 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from fitting.arrays import Floats
+from fitting.arrays import Floats, Indices
 from fitting.design import Design
 from fitting.families import Family
 from fitting.rows import Rows
+from fitting.solver.pins import Pin
 from fitting.solver.quadratic import Quadratic
 from fitting.solver.sweep import Sums, sweep, sweep_drift
 
@@ -30,6 +31,7 @@ class Problem:
     """(smoothing parameters, coefficients): the diagonal of each penalty."""
     null: Quadratic
     """The deviance around the fit of the intercept alone."""
+    pins: tuple[Pin, ...] = ()
     prior: Floats | None = None
     """The precision of a fixed prior. The solver treats it as part of the deviance."""
 
@@ -51,14 +53,23 @@ class Problem:
             reach = np.abs(coefficients - near.at) @ np.sqrt(np.abs(near.hessian.diagonal()))
             if reach**2 <= _CANCELLATION * moved.deviance:
                 return moved
-        sums = sweep(self.rows, self.design, self.family, self.raw(coefficients))
-        quadratic = reduce(sums, self.lift, coefficients)
+        quadratic = self.over(self.rows, coefficients)
         return quadratic if self.prior is None else quadratic.with_prior(self.prior)
+
+    def over(self, rows: Rows, coefficients: Floats) -> Quadratic:
+        """The share of some rows in the quadratic at `coefficients`."""
+        sums = sweep(rows, self.design, self.family, self.raw(coefficients))
+        return reduce(sums, self.lift, coefficients)
+
+    def places(self, span: slice) -> list[Indices]:
+        """A term's coefficients in each linear predictor, after that predictor's intercept."""
+        own, size = np.r_[0, span], self.lift.shape[1]
+        return [own + start for start in range(0, len(self.null.at), size)]
 
     def drift(self, coefficients: Floats, inverse: Floats) -> Floats:
         """The gradient of log|A| by the coefficients, which acts through the weights."""
         raw = self.raw(coefficients)
-        blocks = lift_pairs(inverse, self.lift)
+        blocks = lift_pairs(inverse, self.lift, len(raw))
         return (sweep_drift(self.rows, self.design, self.family, raw, blocks) @ self.lift).ravel()
 
     def raw(self, coefficients: Floats) -> Floats:
@@ -74,10 +85,9 @@ def reduce(sums: Sums, lift: Floats, at: Floats) -> Quadratic:
     return Quadratic(at, sums.deviance, (sums.score @ lift).ravel(), hessian.reshape(len(at), -1))
 
 
-def lift_pairs(matrix: Floats, lift: Floats) -> Floats:
+def lift_pairs(matrix: Floats, lift: Floats, count: int) -> Floats:
     """Carry a covariance to the raw columns: a symmetric block for each pair of predictors."""
     size = lift.shape[1]
-    count = len(matrix) // size
     blocks = matrix.reshape(count, size, count, size)
     return np.array(
         [lift @ ((blocks[a, :, b] + blocks[b, :, a]) / 2) @ lift.T for a, b in _pairs(count)]

@@ -35,6 +35,11 @@ class Quadratic:
             to, self.deviance - float(step @ (self.score + score)), score, self.hessian
         )
 
+    def __sub__(self, part: "Quadratic") -> "Quadratic":
+        """Without some rows' share, taken at the same point."""
+        score, hessian = self.score - part.score, self.hessian - part.hessian
+        return Quadratic(self.at, self.deviance - part.deviance, score, hessian)
+
     def with_prior(self, precision: Floats) -> "Quadratic":
         """Add βᵀ precision β."""
         pull = precision @ self.at

@@ -40,7 +40,10 @@ class Search:
             mine = information[penalty > 0]
             balance = np.sort(np.log(np.maximum(mine, 1e-10 * mine.max()) / penalty[penalty > 0]))
             places.append((balance[len(balance) // 2], balance[0] - 20, balance[-1] + 15))
-        return Search(*np.reshape(places, (-1, 3)).T)
+        start, low, high = np.reshape(places, (-1, 3)).T
+        pinned = [pin.index for pin in problem.pins]
+        low[pinned], high[pinned] = -np.inf, np.inf
+        return Search(start, low, high)
 
     def near(self, log_lambda: Floats, radius: float) -> "Search":
         low, high = log_lambda - radius, log_lambda + radius
@@ -58,6 +61,15 @@ class Criterion:
 
     def at(self, log_lambda: Floats) -> "Criterion":
         return Criterion(self.problem, self.quadratic, log_lambda, self.drift)
+
+    def pinned(self) -> "Criterion":
+        """With each log λ that a df fixes set for this quadratic's weights."""
+        if not self.problem.pins:
+            return self
+        log_lambda = self.log_lambda.copy()
+        for pin in self.problem.pins:
+            log_lambda[pin.index] = pin.solve(self.quadratic.hessian, self.problem.penalties)
+        return self.at(log_lambda)
 
     @cached_property
     def _weighted(self) -> Floats:
@@ -127,10 +139,12 @@ def _newton_step(criterion: Criterion, search: Search) -> Floats:
     """Zero at the optimum. V is flat and concave where a penalty is too heavy: that is none."""
     log_lambda = criterion.log_lambda
     step = np.zeros_like(log_lambda)
-    if not len(step):
+    pinned = [pin.index for pin in criterion.problem.pins]
+    if len(step) == len(pinned):
         return step
     gradient, hessian = criterion.derivatives
     blocked = np.where(gradient > 0, log_lambda <= search.low, log_lambda >= search.high)
+    blocked[pinned] = True
     stranded = (gradient > 1e-9) & (hessian.diagonal() < 0)
     if not np.any(~blocked & ((np.abs(gradient) > _FLAT) | stranded)):
         return step

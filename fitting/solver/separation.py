@@ -46,4 +46,4 @@ def prior_on(problem: Problem, terms: Sequence[tuple[Term, slice]]) -> Floats:
             precision[at, at] = distances.T @ distances
         else:
             precision[at, at] = problem.yardstick[at, at]
-    return np.kron(np.eye(len(problem.null.at) // size), precision) / PRIOR_SD**2
+    return np.asarray(np.kron(np.eye(len(problem.null.at) // size), precision) / PRIOR_SD**2)

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from fitting.terms.factor import factor
+from fitting.terms.fourier import fourier
+from fitting.terms.interaction import interaction
 from fitting.terms.linear import linear
+from fitting.terms.local import local
 from fitting.terms.natural_spline import natural_spline
 from fitting.terms.piecewise import piecewise
 from fitting.terms.polynomial import polynomial
@@ -12,6 +15,7 @@ from fitting.terms.smooth import smooth
 from fitting.terms.spline import spline
 from fitting.terms.step import step
 from fitting.terms.term import Term
+from fitting.terms.wavelet import wavelet
 from fitting.training import Training
 from schemas import terms
 
@@ -24,6 +28,12 @@ _BUILDERS: dict[type, Callable[[Any, Training], Term]] = {
     terms.Spline: spline,
     terms.NaturalSpline: natural_spline,
     terms.Smooth: smooth,
+    terms.Local: local,
+    terms.Fourier: fourier,
+    terms.Wavelet: wavelet,
+    terms.Interaction: lambda spec, training: interaction(
+        spec, training, [build(margin, training) for margin in spec.terms]
+    ),
 }
 
 

@@ -3,18 +3,19 @@
 import numpy as np
 
 from fitting.bases.bsplines import bsplines
+from fitting.report import Report
 from fitting.terms.knots import place_knots
-from fitting.terms.term import Report, Term
+from fitting.terms.term import Term
 from fitting.training import Training
 from schemas.limits import require_within
-from schemas.terms import NaturalSpline
+from schemas.terms import NaturalSpline, chosen
 
 
 def natural_spline(spec: NaturalSpline, training: Training) -> Term:
     """The B-splines but the first, combined so that they have no curvature at the boundary."""
-    covariate, limits = training.number(spec.column), training.limits
-    require_within(limits.max_basis_size, spec.df or 0, f"The df on {spec.column!r}")
-    count = spec.df - 1 if spec.df else spec.n_knots or 0
+    covariate, limits, df = training.number(spec.column), training.limits, chosen(spec.df or 0)
+    require_within(limits.max_basis_size, df, f"The df on {spec.column!r}")
+    count = df - 1 if df else chosen(spec.n_knots or 0)
     wanted = count if spec.knots is None else spec.knots
     knots = place_knots(covariate, limits, wanted, spec.placement, spec.boundary)
     cubics = bsplines(spec.column, knots.edges, 3)

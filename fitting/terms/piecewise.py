@@ -8,18 +8,18 @@ from fitting.terms.powers import in_powers
 from fitting.terms.term import Term
 from fitting.training import Training
 from schemas.limits import require_within
-from schemas.terms import Piecewise
+from schemas.terms import Piecewise, chosen
 
 
 def piecewise(spec: Piecewise, training: Training) -> Term:
-    covariate, limits = training.number(spec.column), training.limits
-    require_within(limits.max_degree, spec.degree, f"The degree on {spec.column!r}")
-    wanted = (spec.n_knots or 0) if spec.knots is None else spec.knots
+    covariate, limits, degree = training.number(spec.column), training.limits, chosen(spec.degree)
+    require_within(limits.max_degree, degree, f"The degree on {spec.column!r}")
+    wanted = chosen(spec.n_knots or 0) if spec.knots is None else spec.knots
     knots = place_knots(covariate, limits, wanted, spec.placement)
-    jumps = range(0 if spec.continuity is None else spec.continuity + 1, spec.degree + 1)
-    size = spec.degree + len(jumps) * len(knots.interior)
+    jumps = range(0 if spec.continuity is None else spec.continuity + 1, degree + 1)
+    size = degree + len(jumps) * len(knots.interior)
     require_within(limits.max_coefficients, size, f"The number of coefficients on {spec.column!r}")
-    basis = bsplines(spec.column, knots.edges, spec.degree, multiplicity=len(jumps))
+    basis = bsplines(spec.column, knots.edges, degree, multiplicity=len(jumps))
     map = np.eye(basis.size)[:, 1:]
     return Term(
         spec.model_copy(update={"placement": knots.placement}),

@@ -4,7 +4,7 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.bases.pieces import Pieces
-from fitting.terms.term import Report
+from fitting.report import Report
 from fitting.variable import Axis
 
 

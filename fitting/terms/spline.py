@@ -3,19 +3,21 @@
 import numpy as np
 
 from fitting.bases.bsplines import bsplines
+from fitting.report import Report
 from fitting.terms.knots import place_knots
 from fitting.terms.powers import in_powers
-from fitting.terms.term import Report, Term
+from fitting.terms.term import Term
 from fitting.training import Training
 from schemas.limits import require_within
-from schemas.terms import Spline
+from schemas.terms import Spline, chosen
 
 
 def spline(spec: Spline, training: Training) -> Term:
-    covariate, limits, degree = training.number(spec.column), training.limits, spec.degree
+    covariate, limits = training.number(spec.column), training.limits
+    degree, df = chosen(spec.degree), chosen(spec.df or 0)
     require_within(limits.max_degree, degree, f"The degree on {spec.column!r}")
-    require_within(limits.max_basis_size, spec.df or 0, f"The df on {spec.column!r}")
-    count = spec.df - degree if spec.df else spec.n_knots or 0
+    require_within(limits.max_basis_size, df, f"The df on {spec.column!r}")
+    count = df - degree if df else chosen(spec.n_knots or 0)
     wanted = count if spec.knots is None else spec.knots
     knots = place_knots(covariate, limits, wanted, spec.placement, spec.boundary)
     basis = bsplines(spec.column, knots.edges, degree)

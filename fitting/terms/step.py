@@ -6,16 +6,17 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.bases.pieces import Pieces
+from fitting.report import Report
 from fitting.terms.knots import Knots, place_knots, read_knots
-from fitting.terms.term import Report, Term, reduced
+from fitting.terms.term import Term, reduced
 from fitting.training import Covariate, Training
 from schemas.limits import require_within
-from schemas.terms import Step
+from schemas.terms import Step, chosen
 
 
 def step(spec: Step, training: Training) -> Term:
     covariate = training.number(spec.column)
-    bins = spec.bins or len(spec.cuts or ()) + 1
+    bins = chosen(spec.bins or len(spec.cuts or ()) + 1)
     require_within(training.limits.max_basis_size, bins, f"The number of bins on {spec.column!r}")
     cuts = _given(spec, covariate) if spec.cuts else _placed(spec, covariate, training, bins)
     ends = [*map(covariate.axis.label, cuts.interior), "inf"]

@@ -7,24 +7,10 @@ import numpy as np
 
 from fitting.arrays import Floats, Mask
 from fitting.bases import Basis
+from fitting.report import Report
+from fitting.solver.local import Neighbourhoods
 from schemas import terms
 from schemas.base import Notice
-
-
-@dataclass(frozen=True)
-class Report:
-    """The coefficients that callers know, from the well-conditioned ones that are fitted.
-
-    The term with coefficients β equals `constant @ β` plus the named functions times `matrix @ β`.
-    """
-
-    names: list[str]
-    matrix: Floats
-    constant: Floats
-
-    @staticmethod
-    def as_fitted(names: list[str]) -> "Report":
-        return Report(names, np.eye(len(names)), np.zeros(len(names)))
 
 
 @dataclass(frozen=True)
@@ -38,6 +24,12 @@ class Term:
     """A penalized term has none."""
     penalties: tuple[Floats, ...] = ()
     """The diagonal of each penalty; `map` is chosen to make them diagonal."""
+    df: float | None = None
+    """Fixes the penalty's weight by the trace of the term's own smoother, in place of REML."""
+    neighbourhoods: Neighbourhoods | None = None
+    """Makes the term a local regression. Its penalty then only serves to start the fit."""
+    periodic: frozenset[str] = frozenset()
+    """The columns in which the term repeats."""
     factors: frozenset[str] = frozenset()
     """The columns that the term reads as levels. It reads the others as numbers."""
     landmarks: dict[str, Any] = field(default_factory=dict)
@@ -56,15 +48,15 @@ class Term:
         """The same term, fitted in the coefficients that it reports, if rounding allows."""
         if self.report is None or not np.linalg.cond(np.nan_to_num(self.report.matrix)) < 1e30:
             return self
-        inverse = np.linalg.inv(self.report.matrix)
-        report = Report(self.report.names, np.eye(len(inverse)), self.report.constant @ inverse)
+        inverse = np.asarray(np.linalg.inv(self.report.matrix), float)
+        report = replace(self.report.of(inverse), matrix=np.eye(len(inverse)))
         return replace(self, map=self.map @ inverse, report=report)
 
     def keeping(self, kept: Mask) -> "Term":
         """The term with its other coefficients fixed at zero."""
-        report = self.report and Report(
-            self.report.names, self.report.matrix[:, kept], self.report.constant[kept]
-        )
+        if kept.all():
+            return self
+        report = self.report and self.report.of(np.eye(len(kept))[:, kept])
         penalties = tuple(penalty[kept] for penalty in self.penalties)
         return replace(self, map=self.map[:, kept], report=report, penalties=penalties)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import fitting
-from schemas.effect import EffectOptions
+from schemas.effect import EffectRequest
 from schemas.limits import Limits
 from schemas.prediction import PredictOptions
 from schemas.spec import Spec
@@ -38,7 +38,7 @@ def link_band(model, columns, **options):
 
 
 def partial_effect(model, name, **options):
-    return fitting.partial_effect(model, EffectOptions(term=name, **options), None, None)
+    return fitting.partial_effect(model, EffectRequest(term=name, **options), read_as, Limits())
 
 
 def warning_codes(answer):

@@ -1,0 +1,53 @@
+"""Every product of one basis's columns with another's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from fitting.arrays import Batch, Floats, Starts
+from fitting.bases.harmonics import Harmonics
+from fitting.bases.pieces import Pieces, Ranges
+from fitting.kernels.quads import LANES
+from fitting.kernels.runs import multiply_runs
+
+
+@dataclass(frozen=True)
+class Product:
+    """Raw column i * inner.size + j is outer's i times inner's j.
+
+    Each of outer's non-zeros makes a copy of inner's runs, so the wider basis is best inside.
+    """
+
+    outer: "Pieces | Harmonics | Product"
+    inner: Pieces | Harmonics
+    kind: Literal["product"] = "product"
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.outer.reads + self.inner.reads
+
+    @property
+    def size(self) -> int:
+        return self.outer.size * self.inner.size
+
+    @cached_property
+    def widths(self) -> tuple[int, ...]:
+        return self.inner.widths * sum(self.outer.widths)
+
+    def fill(self, batch: Batch, starts: Starts, values: Floats, shift: int) -> None:
+        outer, inner = (_runs(basis, batch, starts.shape[1]) for basis in (self.outer, self.inner))
+        widths = np.array(self.outer.widths)
+        multiply_runs(*outer, widths, *inner, self.inner.size, starts, values, shift)
+
+    def extrapolating(self, ranges: Ranges, order: int) -> "Product":
+        outer, inner = self.outer, self.inner
+        return Product(outer.extrapolating(ranges, order), inner.extrapolating(ranges, order))
+
+
+def _runs(basis: Pieces | Harmonics | Product, batch: Batch, count: int) -> tuple[Starts, Floats]:
+    shape = (len(basis.widths), count)
+    starts, values = np.empty(shape, np.uint32), np.empty((*shape, LANES))
+    basis.fill(batch, starts, values, 0)
+    return starts, values

@@ -1,0 +1,67 @@
+"""Several classes. Each but the first has a linear predictor: its log-odds against the first."""
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from fitting.arrays import Floats
+from fitting.families.family import Family, Working
+
+
+class Multinomial(Family):
+    links = ("softmax",)
+    known_scale = True
+    separable = True
+
+    def start(self, means: Floats) -> Floats:
+        return np.asarray(np.log(means[1:] / means[0]))
+
+    def mean(self, eta: Floats) -> Floats:
+        return softmax(_with_first(eta), axis=0)
+
+    def working(self, y: Floats, eta: Floats) -> Working:
+        top = np.maximum(eta.max(axis=0), 0)
+        odds = np.exp(eta - top)
+        total = odds.sum(axis=0) + np.exp(-top)
+        p, hit = odds / total, y == np.arange(1, len(eta) + 1)[:, None]
+        deviance = 2 * np.sum(np.log(total) + top - (eta * hit).sum(axis=0))
+        a, b = np.triu_indices(len(eta))
+        return Working(float(deviance), hit - p, p[a] * ((a == b)[:, None] - p[b]))
+
+    def weight_drift(self, y: Floats, eta: Floats, variance: Floats) -> Floats:
+        """tr(WV) = Σ pₐVₐₐ - pᵀVp, and the derivative of p by η is W."""
+        p, square = self.mean(eta)[1:], _square(variance, len(eta))
+        by_p = np.einsum("aan->an", square) - 2 * np.einsum("abn,bn->an", square, p)
+        return np.asarray(p * (by_p - (p * by_p).sum(axis=0)))
+
+    def per_answer(self, values: Floats) -> Floats:
+        return _with_first(values)
+
+    def on_link_scale(self, eta: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+        return _with_first(eta), _with_first(covariance[np.equal(*np.triu_indices(len(eta)))])
+
+    def towards_mean(self, eta: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+        """Each class's log-odds against the rest, with its variance by the delta method."""
+        full, square = _with_first(eta), _square(covariance, len(eta))
+        log_odds, variance = np.empty_like(full), np.empty_like(full)
+        for index in range(len(full)):
+            rest = np.where(np.arange(len(full))[:, None] == index, -np.inf, full)
+            gradient = -softmax(rest, axis=0)
+            gradient[index] = 1
+            log_odds[index] = full[index] - logsumexp(rest, axis=0)
+            variance[index] = np.einsum("an,abn,bn->n", gradient[1:], square, gradient[1:])
+        return log_odds, variance
+
+    def log_likelihood(self, deviance: float, rows: int) -> float:
+        return -deviance / 2
+
+
+def _with_first(values: Floats) -> Floats:
+    return np.concatenate([np.zeros_like(values[:1]), values])
+
+
+def _square(pairs: Floats, count: int) -> Floats:
+    """(m, m, rows), from the upper triangle."""
+    places = np.zeros((count, count), np.intp)
+    a, b = np.triu_indices(count)
+    places[a, b] = places[b, a] = np.arange(len(a))
+    return pairs[places]

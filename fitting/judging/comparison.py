@@ -1,0 +1,135 @@
+"""Testing each model against the one before, as R's `anova` does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from fitting.arrays import Floats
+from fitting.bases import Basis, Product
+from fitting.block import Block, lift
+from fitting.design import Design, Gram
+from fitting.fit import take_sample
+from fitting.model import Model
+from fitting.response import Role
+from fitting.rows import Rows, Source
+from fitting.sample import Sample
+from fitting.solver.aliasing import independent, unit_gram
+from fitting.summary import defined
+from fitting.threads import working_on
+from schemas.base import Notice
+from schemas.errors import InputError
+from schemas.judging import Comparison, ComparisonRow
+from schemas.limits import Limits
+from schemas.table import Table
+
+
+@dataclass(frozen=True)
+class Entrant:
+    id: str
+    model: Model
+    table: Table
+    """Its training data: the columns of `model.summary.spec.reads`."""
+
+
+def compare(entrants: Sequence[Entrant], limits: Limits, threads: int) -> Comparison:
+    with working_on(threads) as spread:
+        samples = [
+            take_sample(each.model.summary.spec, each.table, limits, spread) for each in entrants
+        ]
+        pairs = list(pairwise(zip(entrants, samples, strict=True)))
+        for (a, a_sample), (b, b_sample) in pairs:
+            if difference := _difference(a_sample, b_sample):
+                raise InputError(
+                    "not_comparable", f"The models {a.id!r} and {b.id!r} {difference}."
+                )
+        nesting = [
+            _are_nested(a.model, one.rows, b.model, other.rows) for (a, one), (b, other) in pairs
+        ]
+
+    largest = min((each.model.posterior for each in entrants), key=lambda p: p.residual_df)
+    rows, notices = [_row(entrants[0])], []
+    for (a, b), nested in zip(pairwise(entrants), nesting, strict=True):
+        df = a.model.posterior.residual_df - b.model.posterior.residual_df
+        gain = (a.model.posterior.deviance - b.model.posterior.deviance) * np.sign(df)
+        statistic = p_value = np.nan
+        if nested and abs(df) > 1e-3 and gain >= 0 and largest.scale > 0:
+            statistic, p_value = largest.reference.wald(gain / largest.scale, abs(df))
+        if not nested:
+            detail = f"Neither of {a.id!r} and {b.id!r} spans the other. Compare their AIC."
+            notices.append(Notice(code="not_nested", detail=detail))
+        test = {
+            "df": df,
+            "nested": nested,
+            "statistic": defined(statistic),
+            "p_value": defined(p_value),
+        }
+        rows.append(_row(b).model_copy(update=test))
+    return Comparison(rows=rows, warnings=notices)
+
+
+def _row(entrant: Entrant) -> ComparisonRow:
+    found = entrant.model.summary.statistics
+    return ComparisonRow(
+        model=entrant.id,
+        residual_df=found.residual_df,
+        deviance=found.deviance,
+        aic=found.aic,
+        df=None,
+        nested=None,
+        statistic=None,
+        p_value=None,
+    )
+
+
+def _difference(a: Sample, b: Sample) -> str | None:
+    """How two models' data differ, if they do."""
+    if a.outcome.spec.family != b.outcome.spec.family:
+        return f"have different families: {a.outcome.spec.family} and {b.outcome.spec.family}"
+    if len(a.rows) != len(b.rows):
+        return (
+            f"used different rows: {len(a.rows):,} and {len(b.rows):,}. Fit both on the same rows, "
+            "those that lack none of either's values"
+        )
+    if not np.array_equal(a.rows.column(Role.RESPONSE), b.rows.column(Role.RESPONSE)):
+        names = (sample.outcome.spec.outcome.column for sample in (a, b))
+        return "used different responses or rows: the values of {!r} and {!r} differ".format(*names)
+    features = {*(a.outcome.spec.features or ()), *(b.outcome.spec.features or ())}
+    for name in sorted(a.training.covariates.keys() & b.training.covariates.keys() - features):
+        if not np.array_equal(a.rows.column(name), b.rows.column(name)):
+            return f"used different rows: their values of {name!r} differ"
+    return None
+
+
+def _are_nested(a: Model, a_rows: Rows, b: Model, b_rows: Rows) -> bool:
+    """Whether, over the rows, one model's columns are all combinations of the other's."""
+    blocks: list[Block] = []
+    sources: dict[str, Source] = {}
+    for side, (model, rows) in enumerate([(a, a_rows), (b, b_rows)]):
+        blocks += [replace(block, basis=_on_side(block.basis, side)) for block in model.blocks]
+        sources |= {f"{side}:{name}": rows.source(name) for name in model.variables}
+    design = Design([block.basis for block in blocks])
+
+    def over(part: Rows) -> Floats:
+        gram = Gram(design.size)
+        for runs, _ in design.batches(part):
+            gram.add(runs, np.ones(runs.starts.shape[1]))
+        return gram.total()
+
+    gram = Rows(sources, range(len(a_rows)), a_rows.spread).total(over, design.least_rows)
+    unit = unit_gram(gram, lift(design, blocks))
+    count = 1 + sum(len(block.means) for block in a.blocks)
+    swapped = np.r_[0, count : len(unit), 1:count]
+    return (
+        not independent(unit)[count:].any()
+        or not independent(unit[np.ix_(swapped, swapped)])[len(unit) - count + 1 :].any()
+    )
+
+
+def _on_side(basis: Basis, side: int) -> Basis:
+    """The same basis, reading its own model's copy of each column."""
+    if isinstance(basis, Product):
+        inner = replace(basis.inner, column=f"{side}:{basis.inner.column}")
+        return Product(_on_side(basis.outer, side), inner)
+    return replace(basis, column=f"{side}:{basis.column}")

@@ -1,0 +1,105 @@
+"""Asking how good a model is, and how models compare."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from schemas.base import Level, Notice, Schema, optional
+from schemas.features import Condition
+
+
+class EvaluateOptions(Schema):
+    where: list[Condition] | None = None
+    """Conditions that a row must all meet to be scored. The model's own do not apply here."""
+    by: str | None = None
+    """A column or feature: also score the rows at each of its values."""
+
+    @property
+    def reads(self) -> list[str]:
+        names = [condition.column for condition in self.where or ()]
+        return list(dict.fromkeys(names if self.by is None else [*names, self.by]))
+
+
+class Scores(Schema):
+    """How near the predictions came. A figure that does not apply, or is undefined, is null."""
+
+    rows: int
+    """The rows scored."""
+    mean_deviance: float | None
+    """The deviance per row."""
+    mse: float | None = None
+    """For numbers: the mean squared error."""
+    rmse: float | None = None
+    """Its square root."""
+    mae: float | None = None
+    """For numbers: the mean absolute error."""
+    r_squared: float | None = None
+    """For numbers: one less `mse` over the variance of these rows about their own mean."""
+    log_loss: float | None = None
+    """For classes: minus the mean log of the probability given to the true class."""
+    accuracy: float | None = None
+    """For classes: the share of rows whose likeliest class is the true one."""
+    auc: float | None = None
+    """For classes: the area under the ROC curve; with several, its mean for each against the
+    rest."""
+    brier: float | None = None
+    """For classes: the mean squared error of the probability; with several, summed over them."""
+
+
+class GroupScores(Scores):
+    level: Level | None
+    """The value of the `by` column in these rows."""
+
+
+class Evaluation(Scores):
+    by: list[GroupScores] | None = optional()
+    """With `by`: the scores at each of its values."""
+    warnings: list[Notice]
+    """What the caller should know about the scores."""
+
+
+class FoldScores(Scores):
+    fold: Level
+    """The fold's number, from 0, or its value in `fold_column`."""
+
+
+class CrossValidation(Scores):
+    """Scores pooled over all the held-out rows."""
+
+    by_fold: list[FoldScores]
+    """Each fold's own scores. Empty when one row is left out at a time."""
+    warnings: list[Notice]
+    """What the caller should know about the scores."""
+
+
+class ComparisonRequest(Schema):
+    models: Annotated[list[str], Field(min_length=2, max_length=50)]
+    """The models' ids. Each is tested against the one before it."""
+
+
+class ComparisonRow(Schema):
+    """One row of R's `anova`."""
+
+    model: str
+    """The model's id."""
+    residual_df: float
+    """Its residual degrees of freedom."""
+    deviance: float
+    """Its deviance."""
+    aic: float | None
+    """Its AIC, which compares models whether or not they are nested."""
+    df: float | None
+    """The degrees of freedom that it adds to the model before."""
+    nested: bool | None
+    """Whether one of the two models' bases spans the other's."""
+    statistic: float | None
+    """F, on the scale of the largest model; or chi-square where the scale is known."""
+    p_value: float | None
+    """Null unless the two are nested. It is approximate where terms are penalized or local."""
+
+
+class Comparison(Schema):
+    rows: list[ComparisonRow]
+    """One for each model, in the order asked."""
+    warnings: list[Notice]
+    """What the caller should know about the tests."""

@@ -1,0 +1,43 @@
+"""The terms that a model can have, as callers write them."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from schemas.terms.base import BaseTerm, Placement, chosen
+from schemas.terms.smoothers import Local, Smooth
+from schemas.terms.unpenalized import (
+    Factor,
+    Fourier,
+    Interaction,
+    Linear,
+    NaturalSpline,
+    Piecewise,
+    Polynomial,
+    Spline,
+    Step,
+    Unpenalized,
+    Wavelet,
+)
+
+__all__ = [
+    "BaseTerm",
+    "Factor",
+    "Fourier",
+    "Interaction",
+    "Linear",
+    "Local",
+    "NaturalSpline",
+    "Piecewise",
+    "Placement",
+    "Polynomial",
+    "Smooth",
+    "Spline",
+    "Step",
+    "Term",
+    "Unpenalized",
+    "Wavelet",
+    "chosen",
+]
+
+Term = Annotated[Unpenalized | Smooth | Local | Interaction, Field(discriminator="type")]

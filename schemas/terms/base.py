@@ -1,0 +1,103 @@
+"""What terms have in common: a name, columns, and fields that take candidates."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias, TypeVar
+
+from pydantic import Field, Strict, model_validator
+
+from schemas.base import Position, Schema, optional
+
+Placement = Literal["quantile", "uniform"]
+Natural = Annotated[int, Strict(), Field(ge=0)]
+
+T = TypeVar("T")
+Choice: TypeAlias = Annotated[list[T], Field(min_length=1)] | T | Literal["auto"]
+"""A value; or candidates, or `auto`, for cross-validation to choose among."""
+
+
+def chosen(choice: Choice[T]) -> T:
+    """The value of a field of a term that is ready to be built."""
+    assert not isinstance(choice, list | str)
+    return choice
+
+
+def values_of(choice: Choice[T] | None) -> list[T]:
+    if isinstance(choice, list):
+        return choice
+    return [] if choice is None or isinstance(choice, str) else [choice]
+
+
+def up_to(last: int) -> list[int]:
+    return list(range(1, last + 1))
+
+
+class BaseTerm(Schema):
+    type: str
+    name: Annotated[str, Field(min_length=1)] | None = optional()
+    """What replies call the term. By default its column, and `_2`, `_3`, ... for repeats."""
+
+    automatic: ClassVar[Mapping[str, Sequence[float]]] = {}
+    """The fields that take candidates, and those that `auto` stands for."""
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The columns that the term is a function of."""
+        raise NotImplementedError
+
+    @property
+    def open_fields(self) -> list[str]:
+        """The fields that are left to cross-validation."""
+        return [name for name in self.automatic if isinstance(getattr(self, name), list | str)]
+
+    def candidates(self, field: str) -> list[float]:
+        given = getattr(self, field)
+        if isinstance(given, list):
+            return list(dict.fromkeys(given))
+        return [value for value in self.automatic[field] if self._allows(field, value)]
+
+    def _allows(self, field: str, value: float) -> bool:
+        try:
+            self.model_validate(dict(self) | {field: value})
+        except ValueError:
+            return False
+        return True
+
+    @model_validator(mode="after")
+    def _check_choices(self) -> Self:
+        if len(self.open_fields) > 1:
+            raise ValueError(f"give candidates for just one of {' and '.join(self.open_fields)}")
+        return self
+
+    def _require_one_of(self, *fields: str) -> None:
+        given = [field for field in fields if getattr(self, field) is not None]
+        if len(given) != 1:
+            found = f", not {' and '.join(given)}" if given else ""
+            raise ValueError(f"a {self.type} term needs exactly one of {', '.join(fields)}{found}")
+
+
+class ColumnTerm(BaseTerm):
+    column: str
+    """The column that the term is a function of."""
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (self.column,)
+
+
+class PlacedTerm(ColumnTerm):
+    """A term that cuts its column's range, at places that are either given or counted."""
+
+    placement: Placement | None = optional()
+    """Where counted knots go: at `quantile`s (R's type 7; the default) or `uniform`ly."""
+
+    def _require_places(self, given: str, *counts: str) -> None:
+        self._require_one_of(given, *counts)
+        if self.placement is not None and getattr(self, given) is not None:
+            raise ValueError(f"placement has no effect where {given} are given: remove one of them")
+
+
+class KnottedTerm(PlacedTerm):
+    knots: list[Position] | None = optional()
+    """The interior knots."""
+    n_knots: Choice[Natural] | None = optional()
+    """The number of interior knots."""
