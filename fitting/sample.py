@@ -91,9 +91,9 @@ class Remainder(Sample):
             full.problem, rows=self.rows, null=self._less_held(full, full.problem.null)
         )
         self._require_full_rank(full, problem.null)
-        start = None
-        if not problem.family.is_least_squares:
-            start = full.fit.quadratic - problem.over(self._held, full.fit.quadratic.at)
+        if problem.family.is_least_squares:
+            return settle(problem, full.terms, full.blocks, [])
+        start = full.fit.quadratic - problem.over(self._held, full.fit.quadratic.at)
         return settle(
             problem, full.terms, full.blocks, [], full.separated, start, full.fit.log_lambda
         )

@@ -23,6 +23,7 @@ _SETTLED, _SETTLED_UNPENALIZED = 3e-6**2, 1e-7**2
 _NEGLIGIBLE = 1e-3**2
 """The square of a change in the fit, in standard errors, that is not worth another sweep."""
 _TRUST = 3.0
+_BETTER = 2e-3
 
 
 def solve(
@@ -36,6 +37,10 @@ def solve(
     fit = descend(Criterion(problem, start or problem.start(), log_lambda), search)
     if problem.family.is_least_squares or len(problem.penalties) == len(problem.pins):
         return fit
+    # The criterion can have two optima, and early weights may have led to the worse one.
+    afresh = optimize(fit.at(search.start).pinned(), search)
+    if afresh.value < fit.value - _BETTER:
+        fit = descend(afresh)
     for _ in range(_MOST_STEPS):
         drift = problem.drift(fit.quadratic.at, fit.minimum.inverse)
         fit = replace(fit, drift=drift)
