@@ -8,11 +8,13 @@ from pydantic import model_validator
 
 from schemas.base import Schema
 from schemas.datasets import ColumnInfo
+from schemas.errors import InputError
 from schemas.formula import translate
 from schemas.spec import FitOptions, Response, Spec
 from schemas.summary import FitSummary
 from schemas.table import JsonTable
 from schemas.terms import Term
+from schemas.validation import validated
 
 
 class RowSource(Schema):
@@ -53,8 +55,13 @@ class FitRequest(FitOptions, RowSource):
         """State the model for a table with these columns, in whichever way it was written."""
         fields = {name: getattr(self, name) for name in Spec.model_fields}
         if self.formula is not None:
-            fields["response"], fields["terms"] = translate(self.formula, columns)
-        return Spec(**fields)
+            fields |= translate(self.formula, columns, self)._asdict()
+        if taken := [each.name for each in columns if each.name in (fields["features"] or ())]:
+            raise InputError(
+                "duplicate_name",
+                f"The feature {taken[0]!r} has the name of a column of the data. Rename it.",
+            )
+        return validated(Spec, fields)
 
 
 class Provenance(Schema):

@@ -4,13 +4,22 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from schemas.errors import InputError
+
+S = TypeVar("S", bound=BaseModel)
 
 Path = tuple[str | int, ...]
 Finding = Mapping[str, Any]
 """One entry of `ValidationError.errors()`."""
 
 MOST_FAULTS = 5
+
+_TAGS = ("type", "op")
+"""The fields that say which member of a union an object is."""
 
 _EXPECTED = {
     "bool_parsing": "true or false",
@@ -30,7 +39,14 @@ _EXPECTED = {
 }
 
 
-def explain(findings: Iterable[Finding], given: object) -> str:
+def validated(schema: type[S], given: object) -> S:
+    try:
+        return schema.model_validate(given)
+    except ValidationError as error:
+        raise InputError("invalid_request", explain(error.errors(), given)) from None
+
+
+def explain(findings: Iterable[Finding], given: object, whole: str = "the request") -> str:
     """Say what is wrong with `given`, in one sentence for each field at fault."""
     by_field: dict[Path, list[Finding]] = defaultdict(list)
     for finding in findings:
@@ -38,7 +54,7 @@ def explain(findings: Iterable[Finding], given: object) -> str:
     # A union fails once for each of its members. The one that got furthest is the one meant.
     parents = {path[:length] for path in by_field for length in range(len(path))}
     faults = [(path, found) for path, found in by_field.items() if path not in parents]
-    sentences = [_describe(spell(path), found) for path, found in faults[:MOST_FAULTS]]
+    sentences = [_describe(spell(path), found, whole) for path, found in faults[:MOST_FAULTS]]
     if len(faults) > MOST_FAULTS:
         sentences.append(f"There are {len(faults) - MOST_FAULTS:,} more faults.")
     return " ".join(sentences)
@@ -52,22 +68,23 @@ def spell(path: Path) -> str:
 
 def _locate(finding: Finding, given: Any) -> Path:
     """Keep the steps that lead through `given`; the others name the members of unions."""
-    path = []
+    path, has_arrived = [], True
     for step in finding["loc"]:
-        is_key = isinstance(given, dict) and step in given
+        # A tag comes first, and may also be a key: a wavelet term has a field called wavelet.
+        is_tag = has_arrived and isinstance(given, dict) and step in map(given.get, _TAGS)
+        is_key = isinstance(given, dict) and step in given and not is_tag
         is_index = isinstance(given, list) and isinstance(step, int) and step < len(given)
-        if is_key or is_index:
+        if has_arrived := is_key or is_index:
             path.append(step)
             given = given[step]
     return (*path, finding["loc"][-1]) if finding["type"] == "missing" else tuple(path)
 
 
-def _describe(field: str, findings: Sequence[Finding]) -> str:
-    subject = field or "The request"
-    finding = next((each for each in findings if each["type"] not in _EXPECTED), None)
+def _describe(field: str, findings: Sequence[Finding], whole: str) -> str:
+    subject = field or whole.capitalize()
+    finding = next((each for each in findings if _expected(each) is None), None)
     if finding is None:
-        expected = " or ".join(dict.fromkeys(_EXPECTED[each["type"]] for each in findings))
-        return f"{subject} must be {expected}, not {_quote(findings[0]['input'])}."
+        return f"{subject} must be {_alternatives(findings)}, not {_quote(findings[0]['input'])}."
     context = finding.get("ctx", {})
     match finding["type"]:
         case "missing":
@@ -75,18 +92,33 @@ def _describe(field: str, findings: Sequence[Finding]) -> str:
         case "extra_forbidden":
             return f"{subject} is not a known field: check its spelling, or remove it."
         case "union_tag_not_found":
-            return f"{subject} needs a {context['discriminator']}."
+            return f"{subject} needs a value for {context['discriminator']}."
         case "union_tag_invalid":
             return (
                 f"{subject} has the unsupported {context['discriminator']} "
                 f"{_quote(context['tag'])}. Use one of {context['expected_tags']}."
             )
         case "value_error":
-            return f"In {field or 'the request'}: {context['error']}."
+            return f"In {field or whole}: {context['error']}."
     rule, is_rule = re.subn(r"^\w+ should| after validation.*", "", finding["msg"])
     if is_rule:
         return f"{subject} must{rule}, not {_quote(finding['input'])}."
     return f"{subject}: {finding['msg']}."
+
+
+def _expected(finding: Finding) -> str | None:
+    """What the value should have been, if it is of the wrong kind altogether."""
+    if finding["type"] == "literal_error":
+        return str(finding["ctx"]["expected"])
+    return _EXPECTED.get(finding["type"])
+
+
+def _alternatives(findings: Sequence[Finding]) -> str:
+    kinds = dict.fromkeys(filter(None, map(_expected, findings)))
+    if "a number" in kinds:
+        kinds.pop("a whole number", None)
+    *others, last = sorted(kinds, key=lambda kind: kind == "a list")
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def _quote(value: object) -> str:

@@ -1,4 +1,4 @@
-"""R's formula notation, translated into a response and terms. Nothing is ever evaluated."""
+"""R's formula notation, translated into the fields of a spec. Nothing is ever evaluated."""
 
 from schemas.formula.translation import translate
 

@@ -28,18 +28,9 @@ class Function:
     adapt: Callable[[Call, Fields], Fields] = _unchanged
     """Turns the `extras` into fields, and supplies R's defaults."""
 
-    def fields(self, call: Call) -> Fields:
-        """Translate a call into the term that a caller would write in JSON."""
-        match call.arguments:
-            case (Name(name=column), *_):
-                given = {name: constant(node) for name, node in self._bind(call).items()}
-            case (other, *_):
-                raise other.fault(
-                    f"{call.function}() takes a column's name. To transform a column, add the "
-                    "result to the data."
-                )
-            case _:
-                raise call.fault(f"give a column first, as in {call.function}(age).")
+    def fields(self, call: Call, column: str) -> Fields:
+        """Translate a call on `column` into the term that a caller would write in JSON."""
+        given = {name: constant(node) for name, node in self._bind(call).items()}
         fields: Fields = {
             name: [value] if name in ("knots", "cuts") and not isinstance(value, list) else value
             for name, value in given.items()
@@ -142,4 +133,7 @@ FUNCTIONS = {
     ),
     "ns": Function(terms.NaturalSpline, ("df", "knots", *_SPLINE_EXTRAS), _SPLINE_EXTRAS, _spline),
     "s": Function(terms.Smooth, ("df",), ("bs",), _smooth),
+    "lo": Function(terms.Local, ("span", "degree")),
+    "fourier": Function(terms.Fourier, ("period", "harmonics")),
+    "wavelet": Function(terms.Wavelet, ("levels", "wavelet")),
 }

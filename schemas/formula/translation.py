@@ -1,128 +1,125 @@
-"""From a formula's tree to its response and terms."""
+"""From a formula's tree to its response, terms and features."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from schemas.datasets import ColumnInfo
-from schemas.errors import listing, unknown
+from schemas.errors import listing
+from schemas.features import Feature
+from schemas.formula.algebra import Algebra, Margins
 from schemas.formula.constants import constant
 from schemas.formula.functions import FUNCTIONS, Fields
-from schemas.formula.syntax import Call, Constant, Name, Node, parse
-from schemas.spec import Response
-from schemas.terms import Term
+from schemas.formula.scope import TRANSFORMS, Scope
+from schemas.formula.syntax import Call, Name, Node, parse
+from schemas.spec import FitOptions, Response
+from schemas.terms import Interaction, Term, Unpenalized
 from schemas.validation import explain
 
 T = TypeVar("T")
 
-TermSet = dict[str, Term]
-"""Terms in order, keyed by their JSON: as in R, a term that is written twice counts once."""
-
 _TERM: TypeAdapter[Term] = TypeAdapter(Term)
+_INTERACTION = TypeAdapter(Interaction)
 _RESPONSE = TypeAdapter(Response)
 _EVENTS = {">": "above", "==": "positive"}
-_INTERCEPT = "a model always has an intercept, so - 1 and 0 + are not supported."
+_COMPARISONS = (*_EVENTS, ">=", "<", "<=", "!=")
 
 
-def translate(formula: str, columns: Sequence[ColumnInfo]) -> tuple[str | Response, list[Term]]:
-    """Give a formula's response and terms. The columns settle what `.` and a bare name mean."""
+class Translation(NamedTuple):
+    response: str | Response
+    terms: list[Term]
+    features: dict[str, Feature] | None
+    """The request's own, and the formula's."""
+
+
+def translate(formula: str, columns: Sequence[ColumnInfo], options: FitOptions) -> Translation:
+    """The columns and options settle what `.` and a bare name mean."""
+    scope = Scope(columns, options.features or {})
     match parse(formula):
         case Call(function="~", arguments=(left, right)):
-            response = _response(left)
+            response = _response(left, scope)
         case other:
             raise other.fault("write the response, then ~, then the terms, as in y ~ s(x) + g.")
-    column = response if isinstance(response, str) else response.column
-    return response, list(_Scope(columns, column).expand(right).values())
+    outcome = response if isinstance(response, str) else response.column
+    folds = [options.cv.fold_column] if options.cv and options.cv.fold_column else []
+    simple = _SimpleTerms(scope, not_in_dot={*scope.sources([outcome]), *folds})
+    expanded = Algebra(simple.read).expand(right)
+    terms = [simple.multiply(margins, expanded[margins]) for margins in sorted(expanded, key=len)]
+    used = [outcome, *(name for term in terms for name in term.reads)]
+    return Translation(response, terms, scope.features(used) or None)
 
 
-def _response(node: Node) -> str | Response:
+def _response(node: Node, scope: Scope) -> str | Response:
     match node:
-        case Name(name=name):
-            return name
         case Call(function="I" | "(", arguments=(inner,), keywords=()):
-            return _response(inner)
-        case Call(function=test, arguments=(Name(name=name), value)) if test in _EVENTS:
-            if (level := constant(value)) is not None:
-                return _validate(_RESPONSE, {"column": name, _EVENTS[test]: level}, node)
-    raise node.fault('this response is not supported. Use a column, I(y > 250) or I(y == "Yes").')
+            return _response(inner, scope)
+        case Call(function=test, arguments=(subject, value)) if test in _COMPARISONS:
+            if test not in _EVENTS or (level := constant(value)) is None:
+                raise node.fault('write an event as I(y > 250) or I(y == "Yes").')
+            event = {"column": scope.variable(subject), _EVENTS[test]: level}
+            return _validate(_RESPONSE, event, node)
+    return scope.variable(node)
 
 
-def _validate(adapter: TypeAdapter[T], fields: Fields, node: Node) -> T:
+def _validate(adapter: TypeAdapter[T], fields: Mapping[str, object], node: Node) -> T:
     try:
         return adapter.validate_python(fields)
     except ValidationError as error:
-        raise node.fault(explain(error.errors(), fields)) from None
+        raise node.fault(explain(error.errors(), fields, whole="this term")) from None
 
 
-class _Scope:
-    """The columns that the right of a formula draws on."""
+class _SimpleTerms:
+    """A formula's terms of one column, numbered as they first appear, as R orders margins."""
 
-    def __init__(self, columns: Sequence[ColumnInfo], response: str) -> None:
-        self._columns = {column.name: column for column in columns}
-        self._response = self._find(response)
+    def __init__(self, scope: Scope, not_in_dot: Collection[str]) -> None:
+        self._scope = scope
+        self._not_in_dot = not_in_dot
+        self._terms: list[Term] = []
+        self._numbers: dict[str, int] = {}
 
-    def expand(self, node: Node) -> TermSet:
+    def read(self, node: Node) -> list[int]:
         match node:
             case Name(name=".", quoted=False):
-                return self._others
-            case Name(name=name):
-                return self._term(_bare(self._find(name)), node)
-            case Constant(value=1):
-                return {}
-            case Constant(value=0) | Call(function="-", arguments=(Constant(value=1),)):
-                raise node.fault(_INTERCEPT)
-            case Call(function="(" | "+", arguments=(inner,)):
-                return self.expand(inner)
-            case Call(function="+" | "-", arguments=(_, _)):
-                return self._sum(node)
+                return self._dot
+            case Call(function=function, arguments=(column, *_)) if function in FUNCTIONS:
+                fields = FUNCTIONS[function].fields(node, self._scope.variable(column))
             case Call(function=function) if function in FUNCTIONS:
-                return self._term(FUNCTIONS[function].fields(node), node)
-            case Call(function=function):
+                raise node.fault(f"give a column first, as in {function}(age).")
+            case Call(function=function) if function not in ("I", *TRANSFORMS):
                 raise node.fault(
-                    f"{function!r} is not supported here. Join terms with +, and make them from a "
-                    f"column's name or one of {listing(FUNCTIONS)}."
+                    f"{function!r} is not supported here. Join terms with +, : or *, and make them "
+                    f"from a column's name or {listing([*FUNCTIONS, *TRANSFORMS, 'I'], most=30)}."
                 )
-        raise node.fault("this is not a term. A column with an odd name goes in `backticks`.")
+            case Name() | Call():
+                fields = self._bare(self._scope.variable(node))
+            case _:
+                raise node.fault("this is not a term. An odd name goes in `backticks`.")
+        return [self._number(_validate(_TERM, fields, node))]
 
-    def _sum(self, node: Node) -> TermSet:
-        steps = []
-        while isinstance(node, Call) and node.function in ("+", "-") and len(node.arguments) == 2:
-            steps.append((node.function, node.arguments[1]))
-            node = node.arguments[0]
-        terms = dict(self.expand(node))
-        for sign, operand in reversed(steps):
-            named = self.expand(operand)
-            if sign == "+":
-                terms |= named
-            elif not named:
-                raise operand.fault(_INTERCEPT)
-            elif named.keys() <= terms.keys():
-                terms = {key: term for key, term in terms.items() if key not in named}
-            else:
-                raise operand.fault("there is no such term to remove.")
-        return terms
+    def multiply(self, margins: Margins, node: Node) -> Term:
+        terms = [self._terms[number] for number in sorted(margins)]
+        if len(terms) == 1:
+            return terms[0]
+        for term in terms:
+            if not isinstance(term, Unpenalized):
+                raise node.fault(
+                    f"an interaction multiplies unpenalized terms, and the {term.type} term on "
+                    f"{term.reads[0]!r} is not one. Use ns() or bs() in its place."
+                )
+        return _validate(_INTERACTION, {"terms": terms}, node)
 
     @cached_property
-    def _others(self) -> TermSet:
-        others = (column for column in self._columns.values() if column is not self._response)
-        terms = (_TERM.validate_python(_bare(column)) for column in others)
-        return {term.model_dump_json(): term for term in terms}
+    def _dot(self) -> list[int]:
+        names = (name for name in self._scope.columns if name not in self._not_in_dot)
+        return [self._number(_TERM.validate_python(self._bare(name))) for name in names]
 
-    def _term(self, fields: Fields, node: Node) -> TermSet:
-        term = _validate(_TERM, fields, node)
-        for name in term.reads:
-            self._find(name)
-        return {term.model_dump_json(): term}
+    def _bare(self, name: str) -> Fields:
+        return {"type": "factor" if self._scope.is_category(name) else "linear", "column": name}
 
-    def _find(self, name: str) -> ColumnInfo:
-        if name not in self._columns:
-            raise unknown("column", name, self._columns)
-        return self._columns[name]
-
-
-def _bare(column: ColumnInfo) -> Fields:
-    # Numbers with a stray word among them stay linear, so that the fit refuses and quotes it.
-    is_number = column.type in ("number", "datetime") or column.stray is not None
-    return {"type": "linear" if is_number else "factor", "column": column.name}
+    def _number(self, term: Term) -> int:
+        number = self._numbers.setdefault(term.model_dump_json(), len(self._terms))
+        if number == len(self._terms):
+            self._terms.append(term)
+        return number

@@ -1,0 +1,85 @@
+"""R's operators on sets of terms: `+`, `-`, `:`, `*`, `/` and `^`."""
+
+from collections.abc import Callable, Iterable
+from itertools import product
+
+from schemas.formula.syntax import Call, Constant, Node
+
+MAX_PRODUCTS = 20_000
+
+Margins = frozenset[int]
+"""A term, as the numbers of the simple terms that it multiplies."""
+
+TermSet = dict[Margins, Node]
+"""Terms in order, each with the text that made it. One that is written twice counts once."""
+
+_INTERCEPT = "a model always has an intercept, so - 1 and 0 + are not supported."
+
+
+class Algebra:
+    """Expands one formula. `read` numbers the simple terms that an operand stands for."""
+
+    def __init__(self, read: Callable[[Node], Iterable[int]]) -> None:
+        self._read = read
+        self._products = 0
+
+    def expand(self, node: Node) -> TermSet:
+        match node:
+            case Constant(value=1):
+                return {}
+            case Constant(value=0) | Call(function="-", arguments=(Constant(value=1),)):
+                raise node.fault(_INTERCEPT)
+            case Call(function="(" | "+", arguments=(inner,)):
+                return self.expand(inner)
+            case Call(function="+" | "-", arguments=(_, _)):
+                return self._sum(node)
+            case Call(function=":", arguments=(left, right)):
+                return self._multiply(self._operand(left), self._operand(right), node)
+            case Call(function="*", arguments=(left, right)):
+                first, second = self._operand(left), self._operand(right)
+                return first | second | self._multiply(first, second, node)
+            case Call(function="/", arguments=(left, right)):
+                outer, nested = self._operand(left), self._operand(right)
+                return outer | self._multiply({Margins().union(*outer): left}, nested, node)
+            case Call(function="^", arguments=(base, order)):
+                return self._power(self._operand(base), order, node)
+        return {Margins([number]): node for number in self._read(node)}
+
+    def _operand(self, node: Node) -> TermSet:
+        if terms := self.expand(node):
+            return terms
+        raise node.fault("there is no term here to multiply.")
+
+    def _sum(self, node: Node) -> TermSet:
+        steps = []
+        while isinstance(node, Call) and node.function in ("+", "-") and len(node.arguments) == 2:
+            steps.append((node.function, node.arguments[1]))
+            node = node.arguments[0]
+        terms = self.expand(node)
+        for sign, operand in reversed(steps):
+            named = self.expand(operand)
+            if sign == "+":
+                terms |= named
+            elif not named:
+                raise operand.fault(_INTERCEPT)
+            elif named.keys() <= terms.keys():
+                terms = {term: text for term, text in terms.items() if term not in named}
+            else:
+                raise operand.fault("there is no such term to remove.")
+        return terms
+
+    def _power(self, base: TermSet, order: Node, node: Node) -> TermSet:
+        if len(base) == 1:
+            raise node.fault("^ crosses a sum of terms with itself. Write a power as I(x^2).")
+        if not (isinstance(order, Constant) and isinstance(order.value, int) and order.value > 0):
+            raise order.fault("give the order of the interactions, as in (a + b + c)^2.")
+        terms = base
+        for _ in range(min(order.value, len(base)) - 1):
+            terms = self._multiply(base, terms, node)
+        return terms
+
+    def _multiply(self, first: TermSet, second: TermSet, node: Node) -> TermSet:
+        self._products += len(first) * len(second)
+        if self._products > MAX_PRODUCTS:
+            raise node.fault(f"this makes over {MAX_PRODUCTS:,} products. Cross fewer terms.")
+        return {a | b: node for a, b in product(first, second)}
