@@ -8,6 +8,7 @@ from fitting.judging.cross_validation import cross_validate, cross_validation_co
 from fitting.judging.evaluation import evaluate, evaluation_columns
 from fitting.model import Model
 from fitting.predict import predict
+from fitting.split import held_out
 from fitting.warm_up import warm_up
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "evaluate",
     "evaluation_columns",
     "fit",
+    "held_out",
     "partial_effect",
     "predict",
     "warm_up",

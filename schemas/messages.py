@@ -6,7 +6,8 @@ from pydantic import Field
 
 from schemas.base import Level, Notice, Schema, optional
 from schemas.datasets import Dataset
-from schemas.effect import Effect
+from schemas.effect import BasisExpansion, Effect, Series
+from schemas.judging import CrossValidation, EvaluateOptions, Evaluation
 from schemas.models import ModelRecord, RowSource
 from schemas.prediction import PredictOptions
 
@@ -15,27 +16,33 @@ class PredictRequest(PredictOptions, RowSource):
     """The rows to predict, and what to say about each."""
 
 
+class EvaluateRequest(EvaluateOptions, RowSource):
+    """The rows to score, which must have the response too."""
+
+
 class ModelReply(Schema):
     model: str
     """The id of the model that answered."""
 
 
 class PredictReply(ModelReply):
-    """One entry per row in each list, in the rows' order."""
+    """One entry per row in each list, in the rows' order. A multinomial model answers by class."""
 
-    prediction: list[float | None]
-    """The fitted mean, on the scale asked. For a classifier, the probability of its last class."""
+    prediction: Series | None = optional()
+    """The fitted mean, on the scale asked. With two classes, the probability of the last."""
+    probabilities: dict[str, list[float | None]] | None = optional()
+    """In place of `prediction`, for a multinomial model on the response scale."""
     classes: Annotated[list[Level | None] | None, Field(alias="class")] = optional()
-    """For a classifier: the likelier class."""
-    se: list[float | None] | None = optional()
+    """For a classifier: the likeliest class."""
+    se: Series | None = optional()
     """With `interval`: the standard error of the mean, on the scale asked."""
-    lower: list[float | None] | None = optional()
+    lower: Series | None = optional()
     """With `interval`: its lower end."""
-    upper: list[float | None] | None = optional()
+    upper: Series | None = optional()
     """With `interval`: its upper end."""
-    baseline: float | None = optional()
+    baseline: float | dict[str, float] | None = optional()
     """With `contributions`: the link-scale prediction where every effect is zero."""
-    contributions: dict[str, list[float | None]] | None = optional()
+    contributions: dict[str, Series] | None = optional()
     """With `contributions`: each term's centred effect, on the link scale."""
     extrapolated: list[int]
     """The rows that lie outside the training range, counted from 0."""
@@ -45,6 +52,18 @@ class PredictReply(ModelReply):
 
 class EffectReply(Effect, ModelReply):
     """A term's curve with its band. Each list has one entry per point."""
+
+
+class BasisReply(BasisExpansion, ModelReply):
+    """A term's effect is `constant`, plus each of its `functions` times its coefficient."""
+
+
+class EvaluateReply(Evaluation, ModelReply):
+    """How near the predictions came. A figure that does not apply, or is undefined, is null."""
+
+
+class CrossValidateReply(CrossValidation, ModelReply):
+    """Scores pooled over all the held-out rows, and each fold's own."""
 
 
 class PageQuery(Schema):

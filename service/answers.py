@@ -2,12 +2,12 @@
 
 import fitting
 from fitting import Model
-from schemas.effect import EffectRequest
+from schemas.effect import BasisRequest, EffectRequest
 from schemas.limits import Limits
 from schemas.messages import PredictRequest
 from service.bodies import encode
 from storage.store import Store
-from storage.tables import read_as
+from storage.tables import count_rows, read_as
 
 FEW_ROWS = 500
 
@@ -25,10 +25,12 @@ def predict(store: Store, model_id: str, model: Model, request: PredictRequest) 
         table = store.datasets.load_as(request.dataset, model.inputs)
     else:
         table = read_as(request.data or [], model.inputs)
-    found = fitting.predict(model, table, request)
+    count = len(table[model.inputs[0].name].values) if table else _count(store, request)
+    found = fitting.predict(model, table, request, count)
+    are_probabilities = isinstance(found.prediction, dict) and request.scale == "response"
     reply = {
         "model": model_id,
-        "prediction": found.prediction,
+        "probabilities" if are_probabilities else "prediction": found.prediction,
         "class": found.classes,
         "se": found.se,
         "lower": found.lower,
@@ -45,3 +47,16 @@ def partial_effect(limits: Limits, model_id: str, model: Model, request: EffectR
     """Write an `EffectReply`."""
     effect = fitting.partial_effect(model, request, read_as, limits)
     return encode({"model": model_id, **effect.model_dump()})
+
+
+def basis(limits: Limits, model_id: str, model: Model, request: BasisRequest) -> bytes:
+    """Write a `BasisReply`."""
+    expansion = fitting.basis_expansion(model, request, read_as, limits)
+    return encode({"model": model_id, **expansion.model_dump()})
+
+
+def _count(store: Store, request: PredictRequest) -> int:
+    """The number of rows, for a model that reads no column."""
+    if request.dataset is not None:
+        return store.datasets.get(request.dataset).rows
+    return count_rows(request.data)

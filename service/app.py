@@ -9,12 +9,13 @@ from service import __version__, openapi
 from service.gate import Gate
 from service.keys import ensure_key
 from service.problems import handle_problems
-from service.routes import datasets, health, models, predictions
+from service.routes import datasets, health, judging, models, predictions
 from service.runtime import Runtime, start
 from service.settings import Settings
 from service.workers import die_with_parent
 
-SUBJECTS = (predictions, models, datasets, health)
+SUBJECTS = (predictions, models, judging, datasets, health)
+TAGS = ("Datasets", "Models", "Predictions", "Judging", "Health")
 
 
 def create_app() -> FastAPI:
@@ -30,7 +31,7 @@ def create_app() -> FastAPI:
         title="gamserve",
         version=__version__,
         description=openapi.INTRODUCTION,
-        openapi_tags=[{"name": name} for name in ("Datasets", "Models", "Predictions", "Health")],
+        openapi_tags=[{"name": name} for name in TAGS],
         lifespan=lifespan,
         redoc_url=None,
         separate_input_output_schemas=False,

@@ -8,11 +8,11 @@ from typing import TypeVar
 import orjson
 import pydantic_core
 from fastapi import Request, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from schemas.errors import InputError, TooLargeError
-from schemas.validation import Path, explain, spell
+from schemas.validation import Path, spell, validated
 from service.settings import MB
 
 S = TypeVar("S", bound=BaseModel)
@@ -36,10 +36,15 @@ async def stream(request: Request, limit_mb: int, remedy: str) -> AsyncIterator[
         yield chunk
 
 
-async def read_json(request: Request, schema: type[S], limit_mb: int) -> S:
-    """Read the body as JSON, whatever its Content-Type: `curl -d` says that it is a form."""
+async def read_json(request: Request, schema: type[S], limit_mb: int, default: object) -> S:
+    """Read the body as JSON, whatever its Content-Type: `curl -d` says that it is a form.
+
+    An empty body stands for `default`, if that is a `schema`.
+    """
     chunks = stream(request, limit_mb, "Upload the rows to /datasets, and send their id.")
     body = b"".join([chunk async for chunk in chunks])
+    if not body and isinstance(default, schema):
+        return default
     if len(body) <= SMALL_BODY:
         return _parse(body, schema)
     return await run_in_threadpool(_parse, body, schema)
@@ -60,10 +65,7 @@ def _parse(body: bytes, schema: type[S]) -> S:
         document = orjson.loads(body)
     except orjson.JSONDecodeError as error:
         raise _malformed(body, error) from None
-    try:
-        return schema.model_validate(document)
-    except ValidationError as error:
-        raise InputError("invalid_request", explain(error.errors(), document)) from None
+    return validated(schema, document)
 
 
 def _malformed(body: bytes, error: orjson.JSONDecodeError) -> InputError:

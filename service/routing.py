@@ -45,7 +45,9 @@ class Route(APIRoute):
         return without_query
 
     async def _read_body(self, request: Request) -> Response:
-        schema: Any = self.dependant.body_params[0].field_info.annotation
-        body = await read_json(request, schema, runtime(request).settings.max_json_mb)
+        field = self.dependant.body_params[0].field_info
+        schema: Any = field.annotation
+        limit_mb = runtime(request).settings.max_json_mb
+        body = await read_json(request, schema, limit_mb, field.default)
         reply: Response = await self.endpoint(request, body=body, **request.path_params)
         return reply

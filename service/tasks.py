@@ -1,10 +1,12 @@
-"""The long calls. Each runs in a worker process."""
+"""The long calls that store something. Each runs in a worker process."""
 
 from datetime import UTC, datetime
 
 import fitting
 from schemas.models import FitRequest, ModelRecord
+from schemas.split import Split, SplitRequest
 from service import __version__
+from service.bodies import encode
 from service.workers import Workshop
 from storage.store import Store, new_id
 from storage.tables import parse_json
@@ -28,6 +30,21 @@ def fit_model(workshop: Workshop, request: FitRequest) -> bytes:
     except Exception:
         store.datasets.delete(dataset.id)
         raise
+
+
+def split_dataset(workshop: Workshop, dataset: str, request: SplitRequest) -> bytes:
+    """Store both sides of a split or neither, and give a `Split` as JSON."""
+    whole = workshop.store.datasets.load_whole(dataset)
+    held = fitting.held_out(request, whole.table(request.reads), whole.rows)
+    train, test = workshop.store.datasets.add_all(map(whole.subset, (~held, held)))
+    split = Split(
+        train=train.id,
+        test=test.id,
+        train_rows=train.rows,
+        test_rows=test.rows,
+        warnings=request.notices,
+    )
+    return encode(split)
 
 
 def _save(store: Store, model: fitting.Model, request: FitRequest, dataset: str) -> bytes:

@@ -3,7 +3,7 @@
 import re
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,9 +61,10 @@ class Entries:
     engine: sa.Engine
     table: sa.Table
 
-    def add(self, **values: object) -> None:
+    def add(self, *rows: Mapping[str, object]) -> None:
+        """Insert all of the rows, or none."""
         with _transaction(self.engine) as connection:
-            connection.execute(self.table.insert(), values)
+            connection.execute(self.table.insert(), rows)
 
     def find(self, id: str, field: str) -> Any:
         """Give one field of a row, or None if there is no such row."""

@@ -1,6 +1,7 @@
 """Stored tables: a file of typed columns each, and a catalog row that describes it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,17 +22,20 @@ class Datasets:
 
     def add(self, parsed: Parsed) -> Dataset:
         """Keep a table, durably."""
-        id = new_id()
-        dataset = Dataset(
-            id=id,
-            rows=parsed.rows,
-            columns=parsed.columns,
-            warnings=parsed.warnings,
-            created=datetime.now(UTC),
-            sha256=self.files.write(id, column_file.encode(parsed.data, parsed.rows)),
-        )
-        self.entries.add(id=id, document=dataset.model_dump_json().encode())
-        return dataset
+        return self.add_all([parsed])[0]
+
+    def add_all(self, tables: Iterable[Parsed]) -> list[Dataset]:
+        """Keep all of the tables, or none."""
+        datasets = []
+        with ExitStack() as undo:
+            for dataset in map(self._write, tables):
+                undo.callback(self.files.delete, dataset.id)
+                datasets.append(dataset)
+            self.entries.add(
+                *({"id": each.id, "document": each.model_dump_json().encode()} for each in datasets)
+            )
+            undo.pop_all()
+        return datasets
 
     def add_file(
         self,
@@ -75,3 +79,19 @@ class Datasets:
         """Load a model's inputs, as the types that it was fitted on."""
         table = self.load(id, [wanted.name for wanted in inputs])
         return {wanted.name: conform(table[wanted.name], wanted) for wanted in inputs}
+
+    def load_whole(self, id: str) -> Parsed:
+        dataset = self.get(id)
+        table = self.load(id, [column.name for column in dataset.columns])
+        return Parsed(dataset.rows, dataset.columns, dataset.warnings, table)
+
+    def _write(self, parsed: Parsed) -> Dataset:
+        id = new_id()
+        return Dataset(
+            id=id,
+            rows=parsed.rows,
+            columns=parsed.columns,
+            warnings=parsed.warnings,
+            created=datetime.now(UTC),
+            sha256=self.files.write(id, column_file.encode(parsed.data, parsed.rows)),
+        )

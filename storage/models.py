@@ -25,11 +25,16 @@ class Models:
         content = io.BytesIO()
         joblib.dump({"format_version": FORMAT_VERSION, "model": plain}, content)
         digest = self.files.write(id, [content.getvalue()])
-        self.entries.add(id=id, dataset=dataset, sha256=digest, document=document)
+        self.entries.add({"id": id, "dataset": dataset, "sha256": digest, "document": document})
 
     def document(self, id: str) -> bytes:
         document: bytes = self.entries.get(id, "document")
         return document
+
+    def dataset(self, id: str) -> str:
+        """Give the id of the dataset that a model was fitted on."""
+        dataset: str = self.entries.get(id, "dataset")
+        return dataset
 
     def load(self, id: str) -> dict[str, Any]:
         """Give back the `plain` that was added."""

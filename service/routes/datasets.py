@@ -1,20 +1,30 @@
-"""Uploading, listing and deleting tables."""
+"""Uploading, listing, splitting and deleting tables."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from fastapi import Query, Request
+from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from schemas.datasets import Dataset, ReadOptions
 from schemas.messages import DatasetPage, PageQuery
-from service.openapi import UPLOAD, DatasetId
+from schemas.split import Split, SplitRequest
+from service import tasks
+from service.bodies import json_reply
+from service.openapi import UPLOAD, DatasetId, examples
 from service.routing import new_router
 from service.runtime import runtime
 from service.uploads import receive
 
 router = new_router("Datasets")
+
+SPLITS = examples(
+    at_random={"test": 0.3, "seed": 0},
+    stratified={"test": 0.3, "stratify": "education"},
+    last_rows={"test": 0.25, "order_by": "age"},
+)
+DEFAULT_SPLIT = SplitRequest()
 
 
 @router.post("/datasets", status_code=201, openapi_extra=UPLOAD)
@@ -45,3 +55,11 @@ def get_dataset(request: Request, dataset: DatasetId) -> Dataset:
 def delete_dataset(request: Request, dataset: DatasetId) -> None:
     """Delete a dataset. The models that were fitted on it go on predicting."""
     runtime(request).store.datasets.delete(dataset)
+
+
+@router.post("/datasets/{dataset}/split", status_code=201, response_model=Split)
+async def split_dataset(
+    request: Request, dataset: DatasetId, body: Annotated[SplitRequest, SPLITS] = DEFAULT_SPLIT
+) -> Response:
+    """Store a training set and a test set, which between them have each row once."""
+    return json_reply(await runtime(request).pool.run(tasks.split_dataset, dataset, body), 201)

@@ -26,6 +26,11 @@ FITS = examples(
         ],
         "data": WAGES,
     },
+    chosen_by_cross_validation={
+        "formula": "log(wage) ~ ns(age, df=1:3) + education",
+        "cv": {"folds": 6},
+        "data": WAGES,
+    },
 )
 
 

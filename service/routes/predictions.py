@@ -1,12 +1,13 @@
-"""Using a model: predictions for rows, and the curve of a term."""
+"""Using a model: predictions for rows, and the curve and basis of a term."""
 
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from schemas.effect import EffectOptions, EffectRequest
-from schemas.messages import EffectReply, PredictReply, PredictRequest
+from schemas.effect import BasisRequest, EffectOptions, EffectRequest
+from schemas.messages import BasisReply, EffectReply, PredictReply, PredictRequest
+from schemas.validation import validated
 from service import answers
 from service.bodies import json_reply
 from service.openapi import ModelId, examples
@@ -30,6 +31,10 @@ EFFECTS = examples(
         "at": {"age": [25, 45, 65]},
         "hold": {"education": "college"},
     },
+    difference_from_a_point={"term": "age", "grid": 5, "relative_to": 40},
+)
+BASES = examples(
+    grid={"term": "age", "grid": 5}, chosen_points={"term": "age", "at": {"age": [45]}}
 )
 
 
@@ -60,4 +65,12 @@ async def get_partial_effect(
     request: Request, model: ModelId, options: Annotated[EffectOptions, Query()]
 ) -> Response:
     """Give one term's curve on a grid. For `at` and `hold`, which are tables, use POST."""
-    return await partial_effect(request, model, EffectRequest(**dict(options)))
+    return await partial_effect(request, model, validated(EffectRequest, dict(options)))
+
+
+@router.post("/models/{model}/basis", response_model=BasisReply)
+async def basis(request: Request, model: ModelId, body: Annotated[BasisRequest, BASES]) -> Response:
+    """Give one term's basis functions and their coefficients, and its polynomial in each region."""
+    running = runtime(request)
+    arguments = (running.settings, model, await running.models.get(model), body)
+    return json_reply(await run_in_threadpool(answers.basis, *arguments))

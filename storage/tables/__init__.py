@@ -5,6 +5,16 @@ type. For a prediction, `read_file_as`, `read_as` and `conform` take the types f
 """
 
 from storage.tables.inputs import conform, read_as, read_file_as
-from storage.tables.parsed import Parsed, parse_file, parse_json
+from storage.tables.json_tables import count_rows
+from storage.tables.parsed import Parsed, parse_columns, parse_file, parse_json
 
-__all__ = ["Parsed", "conform", "parse_file", "parse_json", "read_as", "read_file_as"]
+__all__ = [
+    "Parsed",
+    "conform",
+    "count_rows",
+    "parse_columns",
+    "parse_file",
+    "parse_json",
+    "read_as",
+    "read_file_as",
+]

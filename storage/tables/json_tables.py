@@ -28,7 +28,7 @@ def read_json_lines(data: bytes, options: ReadOptions) -> RawTable:
 
 def raw_table(table: JsonTable, options: ReadOptions) -> RawTable:
     rows = count_rows(table)
-    names = _names(table)
+    names = column_names(table)
     # A small body whose rows each have keys of their own would make an enormous table.
     if isinstance(table, list) and rows * len(names) - sum(map(len, table)) > _MAX_EMPTY_CELLS:
         raise InputError(
@@ -69,10 +69,10 @@ def column_values(table: JsonTable, name: str) -> list[Any]:
     except KeyError:
         if isinstance(table, list) and any(name in row for row in table):
             return [row.get(name) for row in table]
-        raise absent_column(name, _names(table)) from None
+        raise absent_column(name, column_names(table)) from None
 
 
-def _names(table: JsonTable) -> list[str]:
+def column_names(table: JsonTable) -> list[str]:
     return list(table if isinstance(table, dict) else dict.fromkeys(chain.from_iterable(table)))
 
 

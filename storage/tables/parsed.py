@@ -1,12 +1,13 @@
 """A whole table with its types settled: ready to fit on, or to store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from schemas.base import NOTICE_ROWS, Notice
 from schemas.datasets import ColumnInfo, ReadOptions
@@ -15,7 +16,7 @@ from schemas.table import Column, JsonTable, Table, to_iso
 from storage.tables.cells import is_number, quote
 from storage.tables.formats import read_file
 from storage.tables.inference import typed
-from storage.tables.json_tables import raw_table
+from storage.tables.json_tables import column_names, column_values, raw_table
 from storage.tables.raw import RawColumn, RawTable
 
 
@@ -33,10 +34,33 @@ class Parsed:
         except KeyError as error:
             raise unknown("column", error.args[0], self.data) from None
 
+    def subset(self, kept: NDArray[np.bool_]) -> "Parsed":
+        """Pick the marked rows. Each column keeps its type, whatever values are left in it."""
+        data = {name: _subset(column, kept) for name, column in self.data.items()}
+        warnings = [
+            each.model_copy(update={"detail": f"In the whole table: {each.detail}", "rows": None})
+            for each in self.warnings
+        ]
+        infos = [_describe(name, column) for name, column in data.items()]
+        return Parsed(int(kept.sum()), infos, warnings, data)
+
 
 def parse_json(table: JsonTable) -> Parsed:
     options = ReadOptions()
     return _parse(raw_table(table, options), options)
+
+
+def parse_columns(table: JsonTable, names: Sequence[str]) -> Table:
+    """Read just the named columns of a JSON table, as the types that their values show."""
+    if not names:
+        return {}
+    present = column_names(table)
+    for name in names:
+        if name not in present:
+            raise unknown("column", name, present)
+    options = ReadOptions()
+    raw = raw_table({name: column_values(table, name) for name in names}, options)
+    return {name: typed(column, None) for name, column in raw.columns.items()}
 
 
 def parse_file(
@@ -71,6 +95,15 @@ def _parse(table: RawTable, options: ReadOptions) -> Parsed:
     )
     infos = [_describe(name, column) for name, column in data.items()]
     return Parsed(rows, infos, [*table.warnings, *filter(None, notices)], data)
+
+
+def _subset(column: Column, kept: NDArray[np.bool_]) -> Column:
+    values = column.values[kept]
+    if column.type != "category":
+        return replace(column, values=values)
+    present = ~np.isnan(values)
+    used, values[present] = np.unique(values[present], return_inverse=True)
+    return replace(column, values=values, levels=tuple(column.levels[int(code)] for code in used))
 
 
 def _describe(name: str, column: Column) -> ColumnInfo:

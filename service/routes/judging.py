@@ -1,0 +1,50 @@
+"""Scoring a model on new or held-out rows, and testing models against each other."""
+
+from typing import Annotated
+
+from fastapi import Request, Response
+
+from schemas.folds import Folds
+from schemas.judging import Comparison, ComparisonRequest
+from schemas.messages import CrossValidateReply, EvaluateReply, EvaluateRequest
+from service import judging
+from service.bodies import json_reply
+from service.openapi import WAGES, ModelId, examples
+from service.routing import new_router
+from service.runtime import runtime
+
+router = new_router("Judging")
+
+EVALUATIONS = examples(
+    all_rows={"data": WAGES},
+    some_rows_by_level={
+        "data": WAGES,
+        "where": [{"column": "age", "op": ">=", "value": 25}],
+        "by": "education",
+    },
+)
+FOLDS = examples(seeded={"folds": 6, "seed": 1}, leave_one_out={"folds": "loo"})
+DEFAULT_FOLDS = Folds()
+COMPARISONS = examples(smaller_model_first={"models": ["ID_OF_A_MODEL", "ID_OF_ANOTHER"]})
+
+
+@router.post("/models/{model}/evaluate", response_model=EvaluateReply)
+async def evaluate(
+    request: Request, model: ModelId, body: Annotated[EvaluateRequest, EVALUATIONS]
+) -> Response:
+    """Score the model on rows whose responses are known."""
+    return json_reply(await runtime(request).pool.run(judging.evaluate, model, body))
+
+
+@router.post("/models/{model}/cross-validate", response_model=CrossValidateReply)
+async def cross_validate(
+    request: Request, model: ModelId, body: Annotated[Folds, FOLDS] = DEFAULT_FOLDS
+) -> Response:
+    """Score the model on each fold of its training rows, refitted without that fold."""
+    return json_reply(await runtime(request).pool.run(judging.cross_validate, model, body))
+
+
+@router.post("/comparisons", response_model=Comparison)
+async def compare(request: Request, body: Annotated[ComparisonRequest, COMPARISONS]) -> Response:
+    """Test each model against the one before it, as R's `anova` does."""
+    return json_reply(await runtime(request).pool.run(judging.compare, body))
