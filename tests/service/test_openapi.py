@@ -43,11 +43,28 @@ def test_the_upload_examples_work(api, description):
         assert reply.status_code == 201, reply.text
 
 
-@pytest.mark.parametrize("path", ["/models/{model}/predict", "/models/{model}/partial-effect"])
-def test_every_example_works_on_every_example_model(api, description, path):
+@pytest.mark.parametrize(
+    "call", ["predict", "partial-effect", "basis", "evaluate", "cross-validate"]
+)
+def test_every_example_works_on_every_example_model(api, description, call):
+    path = f"/models/{{model}}/{call}"
     for fit in examples(description, "/models"):
         made = api.post("/models", json=fit)
         assert made.status_code == 201, made.text
         for body in examples(description, path):
             reply = api.post(path.format(model=made.json()["id"]), json=body)
             assert reply.status_code == 200, reply.text
+
+
+def test_the_split_examples_work_on_the_example_table(api, description):
+    made = api.post("/models", json=examples(description, "/models")[0]).json()
+    for body in examples(description, "/datasets/{dataset}/split"):
+        reply = api.post(f"/datasets/{made['dataset']}/split", json=body)
+        assert reply.status_code == 201, reply.text
+
+
+def test_the_first_two_example_models_can_be_compared(api, description):
+    ids = [api.post("/models", json=fit).json()["id"] for fit in examples(description, "/models")]
+    (body,) = examples(description, "/comparisons")
+    reply = api.post("/comparisons", json=body | {"models": ids[:2]})
+    assert reply.status_code == 200, reply.text

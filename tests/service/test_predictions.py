@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -27,7 +28,7 @@ def test_a_full_reply_has_exactly_the_described_fields(api, fit, row):
     body = {"data": [row], "interval": "confidence", "contributions": True}
     reply = api.post(f"/models/{classifier['id']}/predict", json=body).json()
     assert PredictReply.model_validate(reply).model_dump(by_alias=True) == reply
-    assert reply.keys() == PredictReply.model_json_schema()["properties"].keys()
+    assert reply.keys() == PredictReply.model_json_schema()["properties"].keys() - {"probabilities"}
 
 
 def test_rows_columns_and_a_dataset_give_the_same_answers(predict, model, wages):
@@ -75,3 +76,38 @@ def test_holding_an_unknown_column_is_refused(effect, refusal):
 
 def test_a_huge_grid_is_refused(effect, refusal):
     assert "grid" in refusal(effect(term="age", grid=10**12), 422, "limit_exceeded")
+
+
+def test_a_model_without_terms_answers_for_every_row(api, fit):
+    model = fit(api, "wage ~ 1")
+    mean = model["coefficients"][0]["estimate"]
+    for rows, count in [
+        ({"data": [{}, {}, {}]}, 3),
+        ({"data": {"other": [1, 2]}}, 2),
+        ({"data": []}, 0),
+        ({"dataset": model["dataset"]}, model["rows_used"]),
+    ]:
+        reply = api.post(f"/models/{model['id']}/predict", json=rows).json()
+        assert reply["prediction"] == pytest.approx([mean] * count)
+
+
+@pytest.mark.parametrize(("term", "origin"), [("age", 40), ("education", "college")])
+def test_a_relative_effect_is_the_same_by_get_and_post(api, model, term, origin):
+    path, options = f"/models/{model['id']}/partial-effect", {"term": term, "relative_to": origin}
+    reply = api.get(path, params=options).raise_for_status().json()
+    assert reply == api.post(path, json=options).json()
+    assert reply["effect"] != api.get(path, params={"term": term}).json()["effect"]
+
+
+def test_query_options_that_conflict_are_refused(api, model, refusal):
+    reply = api.get(f"/models/{model['id']}/partial-effect?term=age&kind=prediction&relative_to=4")
+    assert "relative_to" in refusal(reply, 422, "invalid_request")
+
+
+@pytest.mark.parametrize("term", ["year", "age", "education"])
+def test_basis_functions_times_their_coefficients_are_the_effect(api, model, term):
+    basis = api.post(f"/models/{model['id']}/basis", json={"term": term}).json()
+    effect = api.post(f"/models/{model['id']}/partial-effect", json={"term": term}).json()
+    parts = (each["coefficient"] * np.array(each["values"]) for each in basis["functions"])
+    assert (basis["model"], basis["at"]) == (model["id"], effect["at"])
+    assert basis["constant"] + sum(parts) == pytest.approx(effect["effect"])

@@ -13,9 +13,10 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import storage
-from schemas.errors import NotFoundError, ServiceError, UnavailableError
+from schemas.errors import InputError, NotFoundError, ServiceError, UnavailableError
 from storage import catalog
 from storage.store import Store, new_id
+from storage.tables import parse_json
 from tests.storage.reading import contents, refusal
 
 PACKAGE = Path(storage.__file__).parent
@@ -152,3 +153,18 @@ def test_a_catalog_from_a_newer_version_is_refused(tmp_path):
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(UnavailableError, match="newer"):
         Store(tmp_path)
+
+
+def test_tables_that_are_added_together_are_all_kept_or_none_is(store):
+    tables = (parse_json(table) for table in (TABLE, {"x": [1], "ragged": []}))
+    with pytest.raises(InputError):
+        store.datasets.add_all(tables)
+    assert store.datasets.page(10, None) == ([], None)
+    assert list(store.datasets.files.root.iterdir()) == []
+
+
+def test_a_subset_without_the_stray_word_is_still_known_to_be_mixed():
+    whole = parse_json({"x": [*range(30), "broken"]})
+    part = whole.subset(np.arange(31) < 10)
+    assert (part.columns[0].stray, part.columns[0].n_levels) == ("broken", 10)
+    assert [(each.code, each.rows) for each in part.warnings] == [("mixed_values", None)]
