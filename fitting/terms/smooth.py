@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from fitting.arrays import Floats
 from fitting.terms.cubic import Cubic
 from fitting.terms.term import Term, reduced
 from fitting.training import Training
@@ -23,7 +26,8 @@ def smooth(spec: Smooth, training: Training) -> Term:
     require_within(limit, max(spec.k or 0, df or 0), f"The k or df on {spec.column!r}")
     distinct = len(covariate.profile.distinct)
     default = FIRST_K if df is None else max(_SPLINE_KNOTS, math.ceil(_KNOTS_PER_DF * df))
-    knots = covariate.profile.spread(min(spec.k or default, distinct, limit))
+    count, profile = min(spec.k or default, distinct, limit), covariate.profile
+    knots = profile.spread(count) if df is None else _thinned(profile.distinct, count)
     if df is not None and df > len(knots) - 1:
         raise InputError(
             "too_few_values",
@@ -45,3 +49,15 @@ def smooth(spec: Smooth, training: Training) -> Term:
         landmarks={"knots": covariate.axis.positions(knots)},
         notices=notices if distinct < (spec.k or (0 if df else _FEW_VALUES)) else (),
     )
+
+
+def _thinned(values: Floats, count: int) -> Floats:
+    """A smoothing spline's bandwidth goes as the density to the power -1/4, and so does the space
+    between these values. Quantiles would leave a long tail too stiff."""
+    shares = np.diff(values) ** 0.75
+    for _ in range(10):  # No gap, however wide, has use for more than one knot.
+        shares = np.minimum(shares, shares.sum() / (count - 1))
+    covered, steps = np.append(0, np.cumsum(shares)), np.arange(count)
+    places = np.interp(np.linspace(0, covered[-1], count), covered, np.arange(len(values)))
+    skipped = np.maximum.accumulate((places + 0.499).astype(np.intp) - steps)
+    return values[np.minimum(skipped, len(values) - count) + steps]
