@@ -3,7 +3,9 @@
 import numpy as np
 
 import fitting
-from schemas.effect import EffectRequest
+from schemas.effect import BasisRequest, EffectRequest
+from schemas.folds import Folds
+from schemas.judging import EvaluateOptions
 from schemas.limits import Limits
 from schemas.prediction import PredictOptions
 from schemas.spec import Spec
@@ -14,13 +16,20 @@ def term(kind, column="x", **fields):
     return {"type": kind, "column": column, **fields}
 
 
+def interaction(*terms):
+    return {"type": "interaction", "terms": terms}
+
+
 def as_json(columns):
     return {name: np.asarray(values).tolist() for name, values in columns.items()}
 
 
+def as_table(columns, names):
+    return parse_json(as_json(columns)).table(names)
+
+
 def fit_spec(columns, spec, threads=1, **limits):
-    table = parse_json(as_json(columns)).table(spec.reads)
-    return fitting.fit(spec, table, Limits(**limits), threads)
+    return fitting.fit(spec, as_table(columns, spec.reads), Limits(**limits), threads)
 
 
 def fit(columns, *terms, response="y", threads=1, **options):
@@ -39,6 +48,32 @@ def link_band(model, columns, **options):
 
 def partial_effect(model, name, **options):
     return fitting.partial_effect(model, EffectRequest(term=name, **options), read_as, Limits())
+
+
+def basis(model, name, **options):
+    return fitting.basis_expansion(model, BasisRequest(term=name, **options), read_as, Limits())
+
+
+def cross_validate(model, columns, **options):
+    folds = Folds(**options)
+    table = as_table(columns, fitting.cross_validation_columns(model, folds))
+    return fitting.cross_validate(model, table, folds, Limits(), 1)
+
+
+def evaluate(model, columns, **options):
+    options = EvaluateOptions(**options)
+    inputs, others = fitting.evaluation_columns(model, options)
+    table = {**read_as(as_json(columns), inputs), **as_table(columns, others)}
+    return fitting.evaluate(model, table, options, Limits(), 1)
+
+
+def compare(*fits):
+    """Each fit is a model and its training columns."""
+    entrants = [
+        fitting.Entrant(str(index), model, as_table(columns, model.summary.spec.reads))
+        for index, (model, columns) in enumerate(fits)
+    ]
+    return fitting.compare(entrants, Limits(), 1)
 
 
 def warning_codes(answer):

@@ -20,6 +20,10 @@ CURVES = {
     "natural spline": term("natural_spline", df=4),
     "smooth": term("smooth", k=10),
     "smooth of default size": term("smooth"),
+    "smoothing spline": term("smooth", df=4),
+    "local": term("local", span=0.6),
+    "Haar": term("wavelet", levels=2),
+    "Daubechies": term("wavelet", levels=2, wavelet="db3"),
 }
 OTHERS = [term("natural_spline", "z", df=3), term("factor", "group")]
 
@@ -36,6 +40,15 @@ def sample(seed, rows=600):
     mean = np.sin(6 * x) + 0.5 * np.tanh(z) + 0.4 * (group == "b") - 0.4
     y = mean + random.normal(0, 0.5, rows)
     return {"x": x, "z": z, "group": group, "y": y, "event": random.random(rows) < expit(mean)}
+
+
+def folded_sample(seed, rows=600):
+    """With three classes in `kind`, four folds in `fold`, and a `time` that has ties."""
+    data, random = sample(seed, rows), np.random.default_rng([seed, 1])
+    ranks = np.digitize(data["y"] + random.normal(0, 1, rows), [-0.3, 0.7])
+    kind = np.array(["low", "middle", "top"])[ranks]
+    fold, time = random.integers(0, 4, rows), random.integers(0, 50, rows)
+    return data | {"kind": kind, "fold": fold, "time": time}
 
 
 def take(columns, rows):

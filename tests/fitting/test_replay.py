@@ -5,8 +5,8 @@ import pytest
 
 from fitting import Model
 from schemas.spec import Spec
-from tests.fitting.calls import fit, fit_spec, link_band, partial_effect, term
-from tests.fitting.samples import CURVES, OTHERS, assert_same_band, sample
+from tests.fitting.calls import fit, fit_spec, interaction, link_band, partial_effect, term
+from tests.fitting.samples import CURVES, OTHERS, assert_same_band, folded_sample, sample
 
 each_curve = pytest.mark.parametrize("curve", CURVES.values(), ids=CURVES)
 each_response = pytest.mark.parametrize("response", ["y", "event"])
@@ -37,10 +37,10 @@ def test_the_resolved_spec_gives_the_same_model(curve, response):
     assert_spec_replays(data, model)
 
 
-@each_curve
+@pytest.mark.parametrize("name", [name for name in CURVES if name != "local"])
 @pytest.mark.parametrize("zeros", [0.6, 0.95])
-def test_the_resolved_spec_gives_the_same_model_where_knots_were_merged(curve, zeros):
-    data = sample(2)
+def test_the_resolved_spec_gives_the_same_model_where_knots_were_merged(name, zeros):
+    data, curve = sample(2), CURVES[name]
     data["x"] = np.maximum(data["x"] - np.quantile(data["x"], zeros), 0)
     assert_spec_replays(data, fit(data, curve, *OTHERS))
 
@@ -75,3 +75,36 @@ def test_the_plain_form_holds_no_classes_and_no_rows(curve):
     arrays = [part for part in parts if isinstance(part, np.ndarray)]
     assert not any(array.dtype.hasobject for array in arrays)
     assert len(parts) + sum(array.size for array in arrays) < rows
+
+
+LINE, GROUP = term("linear"), term("factor", "group")
+RECIPES = {
+    "fourier": ([term("fourier", period=1, harmonics=2)], {}),
+    "a complete interaction": ([LINE, GROUP, interaction(LINE, GROUP)], {}),
+    "an interaction alone": ([interaction(term("spline", df=4), GROUP)], {}),
+    "a choice": ([term("natural_spline", df="auto")], {"cv": {"fold_column": "fold"}}),
+    "three classes": ([term("smooth", k=6), term("local", "z"), GROUP], {"response": "kind"}),
+    "features and a filter": (
+        [term("spline", "root", df=4), term("factor", "merged")],
+        {
+            "features": {
+                "root": {"op": "sqrt", "column": "x"},
+                "merged": {"op": "map", "column": "group", "levels": {"c": "a"}},
+            },
+            "where": [{"column": "z", "op": ">", "value": 0}],
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize(("terms", "options"), RECIPES.values(), ids=RECIPES)
+def test_the_stored_form_and_the_spec_both_rebuild(terms, options):
+    data = folded_sample(6)
+    model = fit(data, *terms, **options)
+    restored = Model.from_plain(model.to_plain())
+    again = fit_spec(data, Spec.model_validate_json(model.summary.spec.model_dump_json()))
+    assert restored.summary == model.summary
+    assert again.summary.spec == model.summary.spec
+    for other in (restored, again):
+        for field in ("prediction", "se"):
+            np.testing.assert_equal(*(getattr(link_band(m, data), field) for m in (other, model)))
