@@ -11,7 +11,9 @@ CURVED = ["crim", "indus", "rm", "lstat"]
 
 def main() -> None:
     session = Session(service_url(__doc__))
-    dataset = session.upload("MASS", "Boston")
+    split = session.split(session.upload("MASS", "Boston"), test=0.3, seed=0)
+    dataset = split["train"]
+    print(f"{split['train_rows']} rows to fit on, and {split['test_rows']} to test on")
 
     linear = session.fit(dataset=dataset, formula="medv ~ .")
     fields = ("name", "estimate", "se", "statistic", "p_value")
@@ -23,7 +25,12 @@ def main() -> None:
 
     models = {"linear": linear, "splines": splines}
     rows = [{"model": name, **model["statistics"]} for name, model in models.items()]
-    print_rows("The two side by side", rows, "model", "edf", "r_squared", "aic", "bic")
+    print_rows("On the training set", rows, "model", "edf", "r_squared", "aic", "bic")
+    rows = [
+        session.evaluate(model, dataset=split["test"]) | {"model": name}
+        for name, model in models.items()
+    ]
+    print_rows("On the test set", rows, "model", "rows", "r_squared", "rmse", "mae")
 
     at = {"lstat": [2, 5, 10, 15, 20, 25, 30, 35]}
     curve = session.partial_effect(splines, term="lstat", kind="prediction", at=at)

@@ -7,7 +7,7 @@ from typing import Any
 def print_table(title: str, columns: Mapping[str, Sequence[Any]]) -> None:
     aligned = []
     for heading, values in columns.items():
-        cells = [heading, *(f"{v:.4g}" if isinstance(v, float) else _text(v) for v in values)]
+        cells = [heading, *map(_text, values)]
         align = str.ljust if isinstance(values[0], str) else str.rjust
         width = max(map(len, cells))
         aligned.append([align(cell, width) for cell in cells])
@@ -32,4 +32,6 @@ def print_curve(title: str, curve: Mapping[str, Any]) -> None:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
     return "-" if value is None else str(value)

@@ -37,6 +37,18 @@ class Session:
     def partial_effect(self, model: Reply, **request: Any) -> Reply:
         return self.post(f"/models/{model['id']}/partial-effect", json=request)
 
+    def split(self, dataset: str, **request: Any) -> Reply:
+        return self.post(f"/datasets/{dataset}/split", json=request)
+
+    def evaluate(self, model: Reply, **request: Any) -> Reply:
+        return self.post(f"/models/{model['id']}/evaluate", json=request)
+
+    def basis(self, model: Reply, **request: Any) -> Reply:
+        return self.post(f"/models/{model['id']}/basis", json=request)
+
+    def compare(self, *models: Reply) -> Reply:
+        return self.post("/comparisons", json={"models": [model["id"] for model in models]})
+
 
 def service_url(description: str | None) -> str:
     parser = argparse.ArgumentParser(description=description)

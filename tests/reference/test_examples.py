@@ -27,8 +27,13 @@ def test_wage_example_fits_both_models_and_reports_separation(run_example):
 
 def test_boston_example_finds_that_splines_beat_the_linear_model(run_example):
     output = run_example("boston.py")
-    rows = [line.split() for line in output.splitlines()]
+    rows = [line.split() for line in output.partition("On the test set")[2].splitlines()]
     r_squared = {row[0]: float(row[2]) for row in rows if row[:1] in (["linear"], ["splines"])}
-    assert r_squared["linear"] == 0.7406
-    assert r_squared["splines"] > 0.78
+    assert 0.6 < r_squared["linear"] < r_squared["splines"]
     assert "along lstat" in output
+
+
+def test_textbook_example_prints_the_figures_of_the_book(run_example):
+    cells = run_example("textbook.py").split()
+    quartic, anova, steps, additive = "-184.2", "143.6", "24.05", "3689771"
+    assert {quartic, anova, steps, additive} <= set(cells)
