@@ -24,6 +24,13 @@ TOLERANCES = {
     "exact": Tolerance(estimate=1e-5, se=1e-5, statistic=1e-7, edf=1e-6),
     # The criterion is flat near its optimum, so two sound searches stop in different places.
     "reml": Tolerance(estimate=0.02, se=0.02, statistic=1e-3, edf=0.05),
+    # Ours have 50 knots, and R's one at every value.
+    "spline": Tolerance(estimate=0.02, se=0.02, statistic=1e-3, edf=0.05),
+    # An exact loess is jagged, since its radius zigzags from row to row. Ours is smooth between its
+    # vertices, and more of them do not close the gap. With one at every value, the case is "exact".
+    "local": Tolerance(estimate=0.1, se=0.02, statistic=1e-3, edf=0.05),
+    # R's is the rough one here: `gam::lo` interpolates between very few vertices.
+    "interpolated": Tolerance(estimate=0.5, se=0.02, statistic=1e-2, edf=0.3),
 }
 
 

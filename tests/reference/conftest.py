@@ -8,13 +8,18 @@ from tests.reference.datasets import as_csv
 
 
 @pytest.fixture(scope="session")
-def fit_once(api):
+def upload(api):
     @cache
-    def upload(dataset):
+    def once(dataset):
         reply = api.post("/datasets", content=as_csv(dataset))
         assert reply.status_code == 201, reply.text
         return reply.json()["id"]
 
+    return once
+
+
+@pytest.fixture(scope="session")
+def fit_once(api, upload):
     @cache
     def fit(name):
         case = CASES[name]

@@ -89,6 +89,23 @@ def readings():
     return pd.DataFrame({"time": times.strftime("%Y-%m-%dT%H:%M:%SZ"), "load": load.round(5)})
 
 
+def folded(table):
+    """Five folds of unequal sizes, and an order in time that is not the rows' own."""
+    random = np.random.RandomState(8)
+    fold = random.choice(list("abcde"), len(table), p=[0.3, 0.25, 0.2, 0.15, 0.1])
+    return table.assign(fold=fold, day=random.permutation(len(table)))
+
+
+def three_classes():
+    random = np.random.RandomState(9)
+    x, z = random.uniform(size=(2, 600))
+    group = random.choice(["a", "b"], 600)
+    log_odds = np.array([0 * x, 1.5 * np.sin(6 * x) + z - 0.5, 8 * (x - 0.5) ** 2 - (group == "b")])
+    kind = (log_odds + random.gumbel(size=(3, 600))).argmax(axis=0)
+    columns = {"x": x, "z": z, "group": group, "kind": np.array(["ash", "elm", "oak"])[kind]}
+    return folded(pd.DataFrame(columns).round(5))
+
+
 DATASETS = {
     "births": births,
     "carseats": partial(public, "ISLR", "Carseats"),
@@ -101,6 +118,10 @@ DATASETS = {
     "penguins": partial(public, "palmerpenguins", "penguins"),
     "pima": partial(public, "MASS", "Pima.tr"),
     "prestige": partial(public, "carData", "Prestige"),
+    "pima_test": partial(public, "MASS", "Pima.te"),
+    "folded_carseats": lambda: folded(public("ISLR", "Carseats")),
+    "folded_pima": lambda: folded(public("MASS", "Pima.tr")),
+    "three_classes": three_classes,
     "awkward": awkward,
     "correlated": correlated,
     "few_binary": partial(few_binary, 2),

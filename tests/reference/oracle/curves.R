@@ -86,7 +86,9 @@ ask_held <- function(fit, points) {
     points[[column]] <- if (column %in% fit$numbers) mean(values) else common
   }
   list(list(
-    body = list(term = along, kind = "prediction", at = as_request(fit, points[along])),
+    body = list(
+      term = names(fit$columns)[1], kind = "prediction", at = as_request(fit, points[along])
+    ),
     reply = curve(fit, fit$design(points), "effect", scale = "response")
   ))
 }

@@ -4,12 +4,14 @@
 #   penalized       names of such terms    knots, edf  by term
 
 # `prior` names the terms that separate the classes, and so get the service's prior.
-fit_model <- function(formula, table, family = gaussian(), prior = NULL) {
+fit_model <- function(formula, table, family = gaussian(), prior = NULL, term_names = NULL) {
   rows <- na.omit(table[intersect(all.vars(formula), names(table))])
   labels <- attr(terms(formula), "term.labels")
-  columns <- vapply(labels, function(label) all.vars(str2lang(label))[1], "", USE.NAMES = FALSE)
-  repeats <- ave(seq_along(columns), columns, FUN = seq_along)
-  term_names <- ifelse(repeats == 1, columns, paste0(columns, "_", repeats))
+  reads <- lapply(labels, function(label) intersect(all.vars(str2lang(label)), names(table)))
+  columns <- unique(unlist(reads))
+  stems <- vapply(reads, paste, "", collapse = ":")
+  repeats <- ave(seq_along(stems), stems, FUN = seq_along)
+  if (is.null(term_names)) term_names <- ifelse(repeats == 1, stems, paste0(stems, "_", repeats))
   smooth <- startsWith(labels, "s(")
 
   fit <- if (any(smooth)) {
@@ -17,10 +19,11 @@ fit_model <- function(formula, table, family = gaussian(), prior = NULL) {
   } else {
     by_likelihood(formula, rows, family, term_names)
   }
-  numbers <- vapply(rows[columns], is.numeric, TRUE) & !grepl("factor(", labels, fixed = TRUE)
+  is_factor <- function(column) any(grepl(paste0("factor(", column), labels, fixed = TRUE))
+  numbers <- vapply(rows[columns], is.numeric, TRUE) & !vapply(columns, is_factor, TRUE)
   fit <- c(fit, list(
-    rows = rows[unique(columns)], family = family, columns = setNames(columns, term_names),
-    numbers = unique(columns[numbers]), time_formats = attr(table, "time_formats")
+    rows = rows[columns], family = family, columns = setNames(reads, term_names),
+    numbers = columns[numbers], time_formats = attr(table, "time_formats")
   ))
   if (length(prior)) with_prior(fit, prior) else fit
 }
@@ -52,7 +55,7 @@ by_likelihood <- function(formula, rows, family, term_names) {
     owner = owner, beta = coef(model), cov = vcov(model), response = model$y,
     df = if (gaussian) model$df.residual else Inf, accuracy = "exact", statistics = statistics,
     edf = tapply(!is.na(coef(model)), owner, sum),
-    knots = setNames(lapply(model$model[-1], attr, "knots"), term_names)
+    knots = setNames(lapply(model$model, attr, "knots")[labels(terms(model))], term_names)
   )
 }
 
@@ -112,4 +115,16 @@ with_prior <- function(fit, term_names) {
   fit$edf <- NULL
   fit$statistics <- list(deviance = sum(binomial()$dev.resids(fit$response, mu, 1)))
   fit
+}
+
+# nnet stops when the likelihood barely moves, short of our tolerance, so Newton's steps follow.
+converged_multinom <- function(formula, rows) {
+  refit <- function(...) do.call(nnet::multinom, list(formula, rows, Hess = TRUE, trace = FALSE, ...))
+  model <- refit(maxit = 1000)
+  x <- model.matrix(formula, rows)
+  for (round in 1:3) {
+    beta <- t(coef(model)) + solve(model$Hessian, c(crossprod(x, residuals(model)[, -1])))
+    model <- refit(Wts = c(rbind(0, cbind(0, beta))), maxit = 0)
+  }
+  model
 }
