@@ -8,8 +8,9 @@ import sys
 for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
 
-from benchmarks import fits, report, serving  # noqa: E402
+from benchmarks import fits, report, search, serving, timing  # noqa: E402
 from benchmarks.bench import Options  # noqa: E402
+from benchmarks.tasks import TASKS  # noqa: E402
 from benchmarks.workloads import WORKLOADS  # noqa: E402
 
 
@@ -28,16 +29,19 @@ def main() -> None:
     options = Options(**arguments)
 
     workloads = [each for each in WORKLOADS if all(word in each.name for word in words)]
-    served = [name for name in serving.ROWS if all(word in name for word in words)]
-    if not workloads and not served:
+    tasks = [each for each in TASKS if all(word in each.name for word in words)]
+    others = search.ROWS | serving.ROWS
+    served = [name for name in others if all(word in name for word in words)]
+    if not workloads and not tasks and not served:
         parser.error("no row's name holds all of those words; --list shows the names")
     if only_list:
-        print(*(each.name for each in workloads), *served, sep="\n")
+        print(*(each.name for each in (*workloads, *tasks)), *served, sep="\n")
         return
 
     report.print_machine()
     results = report.print_fits(fits.measure(each, options) for each in workloads)
-    report.print_serving((name, serving.ROWS[name](options)) for name in served)
+    report.print_tasks(timing.measure(tasks, options))
+    report.print_serving((name, others[name](options)) for name in served)
     if strays := [result.name for result in results if not result.agrees]:
         sys.exit(f"These fits differ from R's: {'; '.join(strays)}")
 

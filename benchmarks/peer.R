@@ -1,16 +1,14 @@
 # Times one call on a table that is already in memory. peer.py describes the job and the answer.
 
-suppressPackageStartupMessages({
-  library(splines)
-  library(mgcv)
-})
 job <- jsonlite::fromJSON(commandArgs(trailingOnly = TRUE)[1])
+for (name in c("splines", job$packages)) {
+  suppressPackageStartupMessages(library(name, character.only = TRUE))
+}
 data <- data.table::fread(job$table, data.table = FALSE, stringsAsFactors = TRUE)
 knots <- job$knots
 invisible(eval(str2expression(job$setup)))
 timed <- str2lang(job$call)
 
-LONG_RUN <- 5
 best <- list(seconds = Inf)
 for (threads in job$threads) {
   for (run in seq_len(job$repeats)) {
@@ -19,7 +17,7 @@ for (threads in job$threads) {
     result <- eval(timed)
     seconds <- as.numeric(Sys.time() - start, units = "secs")
     if (seconds < best$seconds) best <- list(seconds = seconds, threads = threads)
-    if (seconds > LONG_RUN) break
+    if (seconds > job$long_run) break
   }
 }
 

@@ -34,10 +34,15 @@ def run_in_r(
     options: Options,
     *,
     setup: str = "",
+    packages: tuple[str, ...] = ("mgcv",),
+    long_run: float = 5,
     points: int = 0,
     knots: dict[str, list[float]] | None = None,
 ) -> PeerRun:
-    """Time `call`, after the untimed `setup`. It sees `data`, `knots` and `threads`."""
+    """Time `call`, after the untimed `setup`. It sees `data`, `knots` and `threads`.
+
+    A run of over `long_run` seconds is not repeated.
+    """
     # mgcv's threads and those of OpenBLAS fight, so R is tried with each kind alone.
     trials = [([1], {})]
     if "threads" in call:
@@ -54,6 +59,8 @@ def run_in_r(
                 "answer": str(answer),
                 "setup": setup,
                 "call": call,
+                "packages": ["stats", *packages],
+                "long_run": long_run,
                 "threads": threads,
                 "repeats": options.repeats,
                 "points": points,

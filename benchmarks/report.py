@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.fits import FitResult
 from benchmarks.peer import cores
 from benchmarks.serving import Comparison
+from benchmarks.timing import TaskResult
 
 FIT_HEADINGS = (
     "Fit",
@@ -43,6 +44,24 @@ def print_fits(results: Iterable[FitResult]) -> list[FitResult]:
         )
         printed.append(result)
     return printed
+
+
+def print_tasks(results: Iterable[TaskResult]) -> None:
+    met = []
+    for result in results:
+        if not met:
+            _print_heading("Work", "Ours, s", "R, s", "Times as fast", "Target, s", "Met")
+        met.append(result.seconds <= result.target)
+        _print_row(
+            result.name,
+            f"{result.seconds:.3g}",
+            f"{result.peer_seconds:.3g}",
+            f"{result.peer_seconds / result.seconds:.1f}",
+            f"{result.target:.3g} ({result.rule})",
+            "yes" if met[-1] else "**no**",
+        )
+    if met:
+        print(f"\n{sum(met)} of {len(met)} targets are met.")
 
 
 def print_serving(results: Iterable[tuple[str, Comparison]]) -> None:

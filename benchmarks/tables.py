@@ -12,9 +12,16 @@ FUNCTIONS = (
     lambda x: 0 * x,
 )
 
+
+def _three_classes(random: np.random.Generator, signal: np.ndarray) -> np.ndarray:
+    log_odds = np.outer([0, 1, -0.5], (signal - signal.mean()) / 3)
+    return np.array(["a", "b", "c"])[(log_odds + random.gumbel(size=log_odds.shape)).argmax(axis=0)]
+
+
 RESPONSES = {
     "gaussian": lambda random, signal: signal + random.normal(0, 2, signal.size),
     "binomial": lambda random, signal: random.binomial(1, expit((signal - signal.mean()) / 3)),
+    "multinomial": _three_classes,
 }
 
 
@@ -24,3 +31,9 @@ def gu_wahba(rows: int, columns: int = 4, family: str = "gaussian") -> pl.DataFr
     signal = sum(FUNCTIONS[index % 4](values) for index, values in enumerate(x))
     inputs = {f"x{index}": values for index, values in enumerate(x)}
     return pl.DataFrame({**inputs, "y": RESPONSES[family](random, signal)})
+
+
+def grouped(rows: int, family: str) -> pl.DataFrame:
+    """With a category `g` of five levels, which has no effect."""
+    levels = np.random.default_rng(1).choice(list("abcde"), rows)
+    return gu_wahba(rows, family=family).with_columns(g=levels)
