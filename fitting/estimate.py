@@ -140,5 +140,5 @@ def _separation_notice(term: Term) -> Notice:
         column=term.spec.reads[0],
         detail=f"The term {term.name!r} helps to predict some rows perfectly, so its estimate "
         f"is infinite. It was given a Normal(0, {PRIOR_SD}²) prior, which keeps predictions and "
-        "intervals usable.",
+        "intervals usable. If the column has extreme values, clip or transform it.",
     )

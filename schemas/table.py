@@ -64,6 +64,9 @@ def to_days(moment: datetime) -> float:
 
 
 def to_iso(days: float, zoned: bool) -> str:
-    """Write days since 1970 as ISO 8601, to the millisecond; an unzoned midnight is a date."""
-    text = (_EPOCH + timedelta(milliseconds=round(days * 86_400_000))).isoformat()
+    """Write days since 1970 as ISO 8601; an unzoned midnight is a date."""
+    moment = _EPOCH + timedelta(milliseconds=round(days * 86_400_000))
+    if to_days(moment) != days:
+        moment = _EPOCH + timedelta(microseconds=round(days * MICROSECONDS_PER_DAY))
+    text = moment.isoformat()
     return text + "Z" if zoned else text.removesuffix("T00:00:00")

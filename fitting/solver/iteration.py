@@ -13,7 +13,8 @@ from fitting.arrays import Floats
 from fitting.solver.problem import Problem
 from fitting.solver.quadratic import Quadratic, not_converged
 from fitting.solver.reml import Criterion, Search, optimize
-from fitting.solver.separation import SeparationError, is_escaping
+from fitting.solver.scan import look_elsewhere
+from fitting.solver.separation import SeparationError, is_escaping, refuse_runaway
 
 _MOST_STEPS = 200
 _TUNING_STEPS = 12
@@ -23,7 +24,6 @@ _SETTLED, _SETTLED_UNPENALIZED = 3e-6**2, 1e-7**2
 _NEGLIGIBLE = 1e-3**2
 """The square of a change in the fit, in standard errors, that is not worth another sweep."""
 _TRUST = 3.0
-_BETTER = 2e-3
 
 
 def solve(
@@ -35,15 +35,16 @@ def solve(
         search.start if log_lambda is None else np.clip(log_lambda, search.low, search.high)
     )
     fit = descend(Criterion(problem, start or problem.start(), log_lambda), search)
+    while (better := look_elsewhere(fit, search)) is not None:
+        fit = descend(optimize(better, search), search if problem.family.is_least_squares else None)
+        if not problem.family.is_least_squares:
+            break
     if problem.family.is_least_squares or len(problem.penalties) == len(problem.pins):
         return fit
-    # The criterion can have two optima, and early weights may have led to the worse one.
-    afresh = optimize(fit.at(search.start).pinned(), search)
-    if afresh.value < fit.value - _BETTER:
-        fit = descend(afresh)
     for _ in range(_MOST_STEPS):
         drift = problem.drift(fit.quadratic.at, fit.minimum.inverse)
         fit = replace(fit, drift=drift)
+        refuse_runaway(fit, search)
         proposal = optimize(fit, search.near(fit.log_lambda, _TRUST))
         change = proposal.minimum.coefficients - fit.minimum.coefficients
         if change @ fit.quadratic.hessian @ change < _NEGLIGIBLE:
@@ -62,7 +63,7 @@ def descend(fit: Criterion, search: Search | None = None) -> Criterion:
         fit = fit.pinned()
         if search is not None:
             fit = optimize(fit, search)
-        step = fit.minimum.step
+        step = fit.minimum.coefficients - fit.quadratic.at  # Less what rounding cannot hold.
         movement = float(step @ problem.yardstick @ step)
         if movement < settled and (count or not problem.family.is_least_squares):
             return fit

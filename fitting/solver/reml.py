@@ -72,46 +72,55 @@ class Criterion:
         return self.at(log_lambda)
 
     @cached_property
-    def _weighted(self) -> Floats:
+    def weighted(self) -> Floats:
         return np.exp(self.log_lambda)[:, None] * self.problem.penalties
 
     @cached_property
     def penalty(self) -> Floats:
-        return np.asarray(self._weighted.sum(axis=0))
+        return np.asarray(self.weighted.sum(axis=0))
 
     @cached_property
     def minimum(self) -> Minimum:
         return Minimum(self.quadratic, self.penalty)
 
     @cached_property
-    def _misfit(self) -> tuple[float, float, float]:
-        """f(P) and its first two derivatives."""
+    def least(self) -> float:
+        """P. With a free scale it is kept above its rounding error, for the sake of log P."""
         least = self.quadratic.moved(self.minimum.coefficients).penalized(self.penalty)
         if self.problem.family.known_scale:
-            return least / 2, 0.5, 0.0
-        rounding = 1e-13 * self.quadratic.deviance + 1e-26 * self.problem.null.deviance
-        least = max(least, 0) + rounding
-        half = (len(self.problem.rows) - int(np.count_nonzero(self.penalty == 0))) / 2
-        return half * float(np.log(least)), half / least, -half / least / least
+            return least
+        return max(least, 0) + 1e-13 * self.quadratic.deviance + 1e-26 * self.problem.null.deviance
+
+    @cached_property
+    def _half_df(self) -> float:
+        return (len(self.problem.rows) - int(np.count_nonzero(self.penalty == 0))) / 2
+
+    def misfit(self, least: Floats | float) -> Floats:
+        """f(P)"""
+        known = self.problem.family.known_scale
+        return np.asarray(least / 2 if known else self._half_df * np.log(least))
 
     @cached_property
     def value(self) -> float:
         log_ratio = self.minimum.log_determinant - np.log(self.penalty[self.penalty > 0]).sum()
         drifted = 0 if self.drift is None else self.drift @ self.minimum.step
-        return float(self._misfit[0] + (log_ratio + drifted) / 2)
+        return float(self.misfit(self.least) + (log_ratio + drifted) / 2)
 
     @cached_property
     def derivatives(self) -> tuple[Floats, Floats]:
         """V's gradient and Hessian, using dβ/d log λⱼ = -A⁻¹ λⱼSⱼ β."""
-        weighted, inverse, beta = self._weighted, self.minimum.inverse, self.minimum.coefficients
-        _, slope, bend = self._misfit
+        weighted, inverse, beta = self.weighted, self.minimum.inverse, self.minimum.coefficients
+        known = self.problem.family.known_scale
+        slope = 0.5 if known else self._half_df / self.least
         pulls = weighted * beta
         moves = pulls @ inverse
-        roughness = pulls @ beta
+        roughness = slope * pulls @ beta
         shares = weighted / np.where(self.penalty > 0, self.penalty, 1)
 
-        gradient = slope * roughness + (weighted @ inverse.diagonal() - shares.sum(axis=1)) / 2
-        hessian = bend * np.outer(roughness, roughness) - 2 * slope * moves @ pulls.T
+        gradient = roughness + (weighted @ inverse.diagonal() - shares.sum(axis=1)) / 2
+        hessian = -2 * slope * moves @ pulls.T
+        if not known:
+            hessian -= np.outer(roughness, roughness) / self._half_df
         hessian += (shares @ shares.T - weighted @ inverse**2 @ weighted.T) / 2
         if self.drift is not None:
             gradient -= moves @ self.drift / 2
@@ -125,7 +134,7 @@ def optimize(criterion: Criterion, search: Search) -> Criterion:
     for _ in range(_MOST_STEPS):
         step = _newton_step(criterion, search)
         while True:
-            if np.abs(step).max(initial=0) < 1e-6:
+            if not np.abs(step).max(initial=0) > 1e-6:
                 return criterion
             trial = criterion.at(np.clip(criterion.log_lambda + step, search.low, search.high))
             if trial.value < criterion.value:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.solver.problem import Problem
-from fitting.solver.reml import Criterion
+from fitting.solver.reml import Criterion, Search
 from fitting.terms.term import Term
 
 PRIOR_SD = 2.5
@@ -25,6 +25,15 @@ def is_escaping(fit: Criterion, movement: float) -> bool:
     rows = len(fit.problem.rows)
     spent = fit.minimum.decrement < max(1e-7, 1e-12 * rows) or fit.quadratic.deviance < 1e-3
     return fit.problem.family.separable and spent and movement * rows > 0.25
+
+
+def refuse_runaway(fit: Criterion, search: Search) -> None:
+    """Smooths that part the classes send λ to zero, which leaves their directions unpenalized."""
+    problem, effects = fit.problem, fit.quadratic.at.copy()
+    effects[:: problem.lift.shape[1]] = 0
+    is_wild = problem.family.separable and effects @ problem.yardstick @ effects > 10**2
+    if is_wild and (fit.quadratic.deviance < 1 or np.any(fit.log_lambda < search.low + 5)):
+        raise SeparationError(effects)
 
 
 def terms_along(problem: Problem, direction: Floats, places: Sequence[slice]) -> set[int]:

@@ -21,12 +21,16 @@ def natural_spline(spec: NaturalSpline, training: Training) -> Term:
     cubics = bsplines(spec.column, knots.edges, 3)
     curvature = cubics.derivatives(np.array(knots.boundary))[2, :, 1:]
     curvature[0, 2:] = curvature[1, :-3] = 0  # Rounding here would flip the signs of R's columns.
-    straight = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
+    in_r = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
+    # R's columns mix all the B-splines. These stay local, so an outlier cannot swamp them.
+    straight = np.eye(cubics.size - 1)[:, np.r_[1 : cubics.size - 3, -1]]
+    straight[[0, -2]] = -np.linalg.solve(curvature[:, [0, -2]], curvature @ straight)
+    names = [f"ns({spec.column}){i + 1}" for i in range(straight.shape[1])]
     return Term(
         spec.model_copy(update={"placement": knots.placement}),
         cubics.continued(*knots.boundary, order=1),
         np.vstack([np.zeros(straight.shape[1]), straight]),
-        Report.as_fitted([f"ns({spec.column}){i + 1}" for i in range(straight.shape[1])]),
+        Report(names, in_r.T @ straight, np.zeros(len(names))),
         landmarks={"knots": covariate.axis.positions(knots.interior)},
         notices=knots.notices,
     )
