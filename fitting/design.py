@@ -8,9 +8,9 @@ import numpy as np
 
 from fitting.arrays import Batch, Floats, Indices, Starts
 from fitting.bases import Basis
+from fitting.data.rows import BATCH_ROWS, Rows
 from fitting.kernels import runs as kernels
 from fitting.kernels.quads import LANES
-from fitting.rows import BATCH_ROWS, Rows
 
 _BATCH_RUNS = 16 * BATCH_ROWS
 """A wide design takes fewer rows at a time, so that a batch's size in memory stays bounded."""
@@ -25,6 +25,20 @@ class Runs:
     offsets: Indices
     widths: Indices
     size: int
+
+    @property
+    def ones(self) -> Floats:
+        return np.ones((1, self.starts.shape[1]))
+
+    def minus(self, other: "Runs", factor: float) -> "Runs":
+        """The rows of X less `factor` times those of another."""
+        return Runs(
+            np.concatenate([self.starts, other.starts]),
+            np.concatenate([self.values, -factor * other.values]),
+            np.tile(self.offsets, 2),
+            np.tile(self.widths, 2),
+            self.size,
+        )
 
     def times(self, vectors: Floats) -> Floats:
         """Xb for each b: (m, raw) to (m, rows)."""
@@ -114,6 +128,26 @@ class Design:
         """Join the task's results for every batch, along their last axis."""
         parts = rows.map(lambda part: [task(runs) for runs, _ in self.batches(part)])
         return np.concatenate([result for part in parts for result in part], axis=-1)
+
+    def means(self, rows: Rows) -> Floats:
+        """Of each raw column."""
+
+        def over(part: Rows) -> Floats:
+            batches = self.batches(part)
+            return np.asarray(sum(runs.transposed_times(runs.ones)[0] for runs, _ in batches))
+
+        return np.asarray(rows.total(over) / len(rows))
+
+    def gram(self, rows: Rows) -> Floats:
+        """XᵀX"""
+
+        def over(part: Rows) -> Floats:
+            gram = Gram(self.size)
+            for runs, _ in self.batches(part):
+                gram.add(runs, runs.ones[0])
+            return gram.total()
+
+        return rows.total(over, self.least_rows)
 
     def times(self, rows: Rows, raw: Floats) -> Floats:
         """(m, rows): Xb for each b."""

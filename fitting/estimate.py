@@ -1,7 +1,9 @@
 """From built terms to estimated coefficients: centre, drop what is aliased, and solve."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +14,10 @@ from fitting.identify import centre, drop_aliased
 from fitting.posterior import Posterior
 from fitting.response import Outcome
 from fitting.solver.backfitting import Smoother, backfit
+from fitting.solver.constrained import constrain
 from fitting.solver.iteration import solve
+from fitting.solver.nuisance import choose_rho
+from fitting.solver.null_model import null_intercepts
 from fitting.solver.pins import Pin
 from fitting.solver.problem import Problem, reduce
 from fitting.solver.quadratic import Quadratic, not_converged
@@ -20,6 +25,7 @@ from fitting.solver.reml import Criterion
 from fitting.solver.separation import PRIOR_SD, SeparationError, prior_on, terms_along
 from fitting.solver.solution import Solution
 from fitting.solver.sweep import sweep
+from fitting.solver.whitening import SeriesSums
 from fitting.terms.term import Term
 from schemas.base import Notice
 from schemas.errors import InputError
@@ -31,7 +37,8 @@ class Estimate:
     """Without their aliased columns."""
     blocks: list[Block]
     fit: Criterion
-    posterior: Posterior
+    """Where REML ended, before any local term or shape had its say."""
+    solution: Solution
     separated: frozenset[int]
     """The terms that needed a prior."""
     aliased: list[Notice]
@@ -40,15 +47,29 @@ class Estimate:
     def problem(self) -> Problem:
         return self.fit.problem
 
+    @cached_property
+    def posterior(self) -> Posterior:
+        return Posterior.of(self.problem, self.solution)
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.solution.quadratic.at
+
     def reported(self, index: int) -> tuple[Floats, Indices]:
         """An unpenalized term's coefficients as R gives them: a matrix, and the places, within one
         linear predictor, of the coefficients that it multiplies."""
-        name, parts = self.terms[index].name, []
-        for term, at in zip(self.terms, spans(self.blocks), strict=True):
-            if term.report and (term.name == name or np.any(term.report.spills.get(name, 0))):
-                parts.append((term.report.spills.get(name, term.report.matrix), np.r_[at]))
-        matrices, places = zip(*parts, strict=True)
+        matrices, places = zip(*self._shares[self.terms[index].name], strict=True)
         return np.hstack(matrices), np.concatenate(places).astype(np.intp)
+
+    @cached_property
+    def _shares(self) -> dict[str, list[tuple[Floats, Indices]]]:
+        shares = defaultdict(list)
+        for term, at in zip(self.terms, spans(self.blocks), strict=True):
+            if term.report:
+                spills = {name: each for name, each in term.report.spills.items() if each.any()}
+                for name, matrix in {term.name: term.report.matrix, **spills}.items():
+                    shares[name].append((matrix, np.arange(at.start, at.stop)))
+        return shares
 
     @property
     def notices(self) -> list[Notice]:
@@ -60,25 +81,31 @@ class Estimate:
 
 
 def estimate(terms: Sequence[Term], outcome: Outcome) -> Estimate:
-    rows, family = outcome.rows, outcome.family
+    rows, family, series = outcome.rows, outcome.family, outcome.series
     design = Design([term.basis for term in terms])
-    intercepts = family.start(outcome.means)
-    sums = sweep(rows, design, family, _only(intercepts, design.size))
+    intercepts = null_intercepts(rows, family, outcome.means)
+    raw = _only(intercepts, design.size)
+    by_rho = series and SeriesSums.of(series, design, family, raw)
+    sums = by_rho.at(series.rho) if series and by_rho else sweep(rows, design, family.fisher, raw)
     if not 1e-280 < sums.deviance < 1e280:
         raise InputError(
             "out_of_range",
-            f"The response {outcome.spec.outcome.column!r} is too large or too small to be "
-            "squared. Rescale it.",
+            f"The response {outcome.spec.outcome.column!r} is too large or too small to square, "
+            "is fitted exactly by its offset, or has a mean that its link does not allow.",
         )
     gram = sums.gram[0] / sums.gram[0, 0, 0]
     if not np.isfinite(gram).all():
         raise not_converged("a term's values overflow")
 
     kept, aliased = drop_aliased(terms, design, gram)
-    blocks = centre(kept, design, gram[0])
+    blocks = centre(kept, design, gram[0] if outcome.is_even else design.means(rows))
     matrix = lift(design, blocks)
     null = reduce(sums, matrix, _only(intercepts, matrix.shape[1]).ravel())
-    problem = _penalize(Problem(rows, design, family, matrix, np.empty(0), null), kept, blocks)
+    problem = _penalize(
+        Problem(rows, design, family, matrix, np.empty(0), null, series), kept, blocks
+    )
+    if by_rho and series and series.is_estimated:
+        problem = choose_rho(problem, by_rho)
     return settle(problem, kept, blocks, aliased)
 
 
@@ -102,14 +129,31 @@ def settle(
         separated |= along
         prior = prior_on(problem, [(terms[index], places[index]) for index in separated])
         return settle(replace(problem, prior=prior), terms, blocks, aliased, separated)
+    return Estimate(terms, blocks, fit, _finish(fit, terms, blocks), separated, aliased)
+
+
+def _finish(fit: Criterion, terms: Sequence[Term], blocks: Sequence[Block]) -> Solution:
+    """Solve once more, with the smoothness settled. As in R, inference uses Fisher's weights."""
+    problem, places = fit.problem, spans(blocks)
+    if problem.family.fisher is not problem.family:
+        problem = replace(problem, family=problem.family.fisher)
+        fit = Criterion(
+            problem, problem.expand(fit.minimum.coefficients, fit.quadratic), fit.log_lambda
+        )
     smoothers = [
         Smoother(term.name, term.neighbourhoods, block.means, own)
         for term, block, at in zip(terms, blocks, places, strict=True)
         if term.neighbourhoods
         for own in problem.places(at)
     ]
-    solution = backfit(fit, smoothers) if smoothers else Solution.of(fit)
-    return Estimate(terms, blocks, fit, Posterior.of(problem, solution), separated, aliased)
+    constraints = [
+        np.pad(term.constraints, [(0, 0), (at.start, problem.lift.shape[1] - at.stop)])
+        for term, at in zip(terms, places, strict=True)
+        if term.constraints is not None
+    ]
+    if constraints:
+        return constrain(fit, np.vstack(constraints))
+    return backfit(fit, smoothers) if smoothers else Solution.of(fit)
 
 
 def _only(intercepts: Floats, size: int) -> Floats:

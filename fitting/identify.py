@@ -26,11 +26,11 @@ def drop_aliased(
     """Where it loses no rank, drop the columns that callers know, such as a polynomial's x."""
     kept = _unaliased(terms, design, gram)
     for term, keep in zip(terms, kept, strict=True):
-        if term.neighbourhoods and not keep.all():
+        if term.is_rigid and not keep.all():
             raise InputError(
                 "aliased",
-                f"The local term {term.name!r} includes a straight line, which the terms before it "
-                "have already. Remove the other term, or put the local one first.",
+                f"The term {term.name!r} includes a straight line, which the terms before it "
+                "have already. Remove the other term, or put this one first.",
             )
     if not all(map(np.all, kept)):
         known = [t if keep.all() else t.as_reported() for t, keep in zip(terms, kept, strict=True)]

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
+import numpy as np
 from pydantic import TypeAdapter
 
+from fitting.answers.curve import Curve
+from fitting.arrays import Batch, Floats
 from fitting.block import Block
-from fitting.curve import Curve
+from fitting.data.coding import Coding, bad_value, total_offset
+from fitting.data.features import Features
+from fitting.data.variable import UNSEEN, Axis, Variable, spelling
 from fitting.families import FAMILIES, Family
-from fitting.features import Features
 from fitting.posterior import Posterior
-from fitting.response import Coding
-from fitting.variable import Axis, Variable, spelling
 from schemas.base import Notice
 from schemas.errors import unknown
 from schemas.prediction import Extrapolation
@@ -29,7 +31,7 @@ class Observed:
     """How to read the response in new rows."""
 
     axes: dict[str, Axis]
-    """Of the response, and of any raw columns that it is derived from."""
+    """Of the response, and of the raw columns behind it, its trials and its weights."""
     coding: Coding
 
 
@@ -45,6 +47,8 @@ class Model:
     observed: Observed
     blocks: list[Block]
     posterior: Posterior
+    comparison_df: float
+    """The residual df, less what smoothing bias and the choice of smoothness take."""
 
     def to_plain(self) -> dict[str, Any]:
         """Dicts, lists, scalars and NumPy arrays only."""
@@ -68,7 +72,7 @@ class Model:
         spec = self.summary.spec
         assert spec.family is not None
         assert spec.link is not None
-        return FAMILIES[spec.family](spec.link)
+        return FAMILIES[spec.family](spec.link, self.posterior.family_parameters)
 
     @cached_property
     def features(self) -> Features:
@@ -85,6 +89,18 @@ class Model:
 
     def term_reads(self, term: str) -> list[str]:
         return list(self.asked.terms[self._index(term)].reads)
+
+    def offset(self, columns: Batch) -> Floats | float:
+        if (name := self.asked.exposure) and len(bad := np.flatnonzero(columns[name] <= 0)):
+            raise bad_value(name, bad[0], columns[name][bad[0]], "positive, as an exposure")
+        return total_offset(self.asked, columns)
+
+    def unseen_variance(self, columns: Batch) -> Floats | float:
+        """What the random effects add to η's variance in rows whose level is new."""
+        terms = zip(self.summary.terms, self.asked.terms, strict=True)
+        return sum(
+            (columns[spec.reads[0]] == UNSEEN) * term.sd**2 for term, spec in terms if term.sd
+        )
 
     def by_class(self, answers: Sequence[T] | Any) -> T | dict[str, T]:
         """The only answer; or, in a multinomial model, each class's."""

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from fitting.arrays import Floats
+from fitting.data.observations import Observations
 from fitting.solver.problem import Problem
 from fitting.solver.solution import Solution
 
@@ -45,18 +46,35 @@ class Posterior:
     scale: float
     """NaN if no degree of freedom is left to estimate it."""
     reference: Reference
+    family_parameters: tuple[float, ...]
 
     @staticmethod
     def of(problem: Problem, solution: Solution) -> "Posterior":
-        beta, deviance = solution.quadratic.at, solution.quadratic.deviance
+        family, beta, deviance = problem.family, solution.quadratic.at, solution.quadratic.deviance
         if problem.prior is not None:
             deviance -= float(beta @ problem.prior @ beta)
-        deviance = max(deviance, 0.0)
-        residual_df = len(problem.rows) - float(solution.edf.sum())
-        if problem.family.known_scale:
-            scale, reference = 1.0, Reference(None)
+        deviance, edf = max(deviance, 0.0), solution.influence.diagonal().copy()
+        residual_df = len(problem.rows) - float(edf.sum())
+        if family.known_scale:
+            scale = 1.0
+        elif "scale" in family.estimates:
+            scale = family.scale
         else:
-            scale = deviance / residual_df if residual_df > 1e-6 else np.nan
-            reference = Reference(residual_df)
+            squares = deviance if family.is_least_squares else pearson(problem, beta)
+            scale = squares / residual_df if residual_df > 1e-6 else np.nan
+        reference = Reference(None if family.known_scale else residual_df)
         covariance = scale * solution.covariance
-        return Posterior(beta, covariance, solution.edf, deviance, residual_df, scale, reference)
+        return Posterior(
+            beta, covariance, edf, deviance, residual_df, scale, reference, family.parameters
+        )
+
+
+def pearson(problem: Problem, coefficients: Floats) -> float:
+    """Pearson's χ², for a family with one linear predictor."""
+    family = problem.family
+
+    def squares(seen: Observations, eta: Floats) -> float:
+        mu = family.mean(seen.shifted(eta))[0]
+        return float(np.nansum(seen.weighted((seen.y - mu) ** 2 / family.variance(mu))))
+
+    return float(problem.total(coefficients, squares))

@@ -1,49 +1,22 @@
 """Reading the response, and choosing the family that suits it."""
 
 from dataclasses import dataclass, replace
-from enum import Enum
 
 import numpy as np
 
 from fitting.arrays import Floats
+from fitting.compatibility import check_combination
+from fitting.data.coding import Coding, observe
+from fitting.data.features import raw_sources
+from fitting.data.observations import Observations, Role
+from fitting.data.profile import Profile
+from fitting.data.rows import Rows
+from fitting.data.series import Series
+from fitting.data.training import Covariate, Training
 from fitting.families import FAMILIES, Family
-from fitting.features import raw_sources
-from fitting.kernels.pieces import locate
-from fitting.profile import Profile
-from fitting.rows import Rows
-from fitting.training import Covariate, Training
-from schemas.base import Level
 from schemas.errors import InputError, listing
 from schemas.limits import require_within
 from schemas.spec import FamilyName, Response, Spec
-
-
-class Role(Enum):
-    """Keys for the columns of a batch that are not variables."""
-
-    RESPONSE = "response"
-
-
-@dataclass(frozen=True)
-class Coding:
-    """What the family takes for the response's column: itself, 0 or 1, or a class's index."""
-
-    classes: list[Level] | None = None
-    above: float | None = None
-    positive: float | None = None
-    levels: Floats | None = None
-    """The column's values, where they define the classes."""
-
-    def apply(self, y: Floats) -> Floats:
-        if self.above is not None:
-            return np.asarray(y > self.above, float)
-        if self.positive is not None:
-            return np.asarray(y == self.positive, float)
-        return y if self.levels is None else locate(y, self.levels[1:]).astype(float)
-
-    def attach(self, rows: Rows, column: str) -> Rows:
-        source = rows.sources[column]
-        return rows.with_sources({Role.RESPONSE: lambda at: self.apply(source(at))})
 
 
 @dataclass(frozen=True)
@@ -56,10 +29,20 @@ class Outcome:
     coding: Coding
     spec: Spec
     """With the response, family and link resolved."""
+    series: Series | None = None
 
     def on(self, rows: Rows) -> "Outcome":
         """The same response, over other rows."""
-        return replace(self, rows=rows, means=_means(Profile(rows, Role.RESPONSE), self))
+        series = Series.of(rows, self.spec.ar1) if self.spec.ar1 else None
+        moved = replace(self, rows=rows, series=series)
+        return replace(moved, means=_means(Profile(rows, Role.RESPONSE), moved))
+
+    @property
+    def is_even(self) -> bool:
+        """Whether every row has the same weight in the null model."""
+        return not (
+            self.series or Role.WEIGHT in self.rows.sources or Role.OFFSET in self.rows.sources
+        )
 
 
 def read_outcome(spec: Spec, training: Training) -> Outcome:
@@ -78,42 +61,64 @@ def read_outcome(spec: Spec, training: Training) -> Outcome:
     name = spec.family or _default_family(response, covariate)
     family = FAMILIES[name]
     link = spec.link or family.links[0]
-    if link not in family.links:
-        raise InputError(
-            "unsupported",
-            f"The {name} family takes the link {listing(family.links)}, not {link!r}.",
-        )
+    spec = spec.model_copy(update={"family": name, "link": link})
+    check_combination(spec)
 
     resolved, coding = _code(response, covariate, name, training)
-    rows = coding.attach(training.rows, response.column)
-    spec = spec.model_copy(update={"response": resolved, "family": name, "link": link})
-    outcome = Outcome(rows, np.empty(0), family(link), coding, spec)
-    profile = (
-        covariate.profile
-        if resolved == response.column and not coding.classes
-        else Profile(rows, Role.RESPONSE)
+    spec = spec.model_copy(update={"response": resolved})
+    rows = observe(training.rows, spec, coding, family(link), training.axes)
+    outcome = Outcome(
+        rows,
+        np.empty(0),
+        family(link),
+        coding,
+        spec,
+        Series.of(rows, spec.ar1) if spec.ar1 else None,
     )
-    return replace(outcome, means=_means(profile, outcome))
+    is_raw = resolved == response.column and not coding.classes
+    outcome = replace(
+        outcome,
+        means=_means(covariate.profile if is_raw else Profile(rows, Role.RESPONSE), outcome),
+    )
+    if not family.bounds:
+        return outcome
+    mean = float(outcome.means[0])
+
+    def squares(part: Rows) -> float:
+        seen = Observations.of(part.whole())
+        return float(seen.weighted((seen.y - mean) ** 2).sum())
+
+    return replace(outcome, family=outcome.family.guess(mean, rows.total(squares) / len(rows)))
 
 
 def _means(profile: Profile, outcome: Outcome) -> Floats:
     classes, name = outcome.coding.classes or [], outcome.spec.outcome.column
-    if profile.low == profile.high:
+    varies_by_offset = outcome.spec.offsets and profile.low > 0 and not classes
+    if profile.low == profile.high and not varies_by_offset:
         what = "has only one class" if classes else "is constant"
         raise InputError(
             "constant_response",
             f"The response {name!r} {what} in the rows used: nothing can be fitted.",
         )
-    if outcome.spec.family != "multinomial":
+    several = outcome.spec.family == "multinomial"
+    if not several and Role.WEIGHT not in outcome.rows.sources:
         return np.array([profile.mean])
-    tally = profile.histogram
-    if absent := [label for code, label in enumerate(classes) if code not in tally.values]:
-        raise InputError("missing_class", f"No row used has {name!r} equal to {listing(absent)}.")
-    return tally.counts / len(profile.rows)
+
+    def sums(part: Rows) -> Floats:
+        seen = Observations.of(part.whole())
+        if several:
+            return np.bincount(seen.y.astype(np.intp), seen.weights, len(classes)).astype(float)
+        return np.array([seen.weights @ seen.y, seen.weights.sum()])
+
+    totals = outcome.rows.total(sums)
+    if several and not totals.all():
+        absent = listing(classes[code] for code in np.flatnonzero(totals == 0))
+        raise InputError("missing_class", f"No row used has {name!r} equal to {absent}.")
+    return np.asarray(totals / totals.sum() if several else totals[:1] / totals[1])
 
 
 def _default_family(response: Response, covariate: Covariate) -> FamilyName:
-    if response.is_event:
+    if response.is_event or response.trials:
         return "binomial"
     if covariate.axis.is_category:
         return "multinomial" if len(covariate.profile.distinct) > 2 else "binomial"
@@ -131,7 +136,7 @@ def _code(
         limit = training.limits.max_classes
         require_within(limit, len(values), f"The number of classes of {axis.name!r}")
         return axis.name, Coding([axis.label(value) for value in values.tolist()], levels=values)
-    if family == "binomial":
+    if family == "binomial" and response.trials is None:
         return _event(response, covariate)
     if response.is_event:
         response, coding = _event(response, covariate)
@@ -141,7 +146,7 @@ def _code(
             "wrong_type",
             f"The response {axis.name!r} is a {axis.type}, and the {family} family needs a number.",
         )
-    return axis.name, Coding()
+    return response if response.trials else axis.name, Coding()
 
 
 def _is_zero_or_one(covariate: Covariate) -> bool:
@@ -166,7 +171,11 @@ def _event(response: Response, covariate: Covariate) -> tuple[Response, Coding]:
 
     values = np.array([0.0, 1.0]) if _is_zero_or_one(covariate) else covariate.profile.distinct
     if response.positive is None and len(values) > 2:
-        remedy = "name the positive one" if axis.is_category else "give a threshold with above"
+        remedy = (
+            "name the positive one"
+            if axis.is_category
+            else "give a threshold with above, or name its trials"
+        )
         raise InputError(
             "not_binary",
             f"A binomial response has two classes, but {axis.name!r} has "

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fitting.arrays import Floats, Indices, Mask
-from fitting.variable import Axis
+from fitting.data.variable import Axis
 from schemas.errors import InputError
 from schemas.split import SplitRequest
 from schemas.table import Table

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from fitting.rows import Spread
+from fitting.data.rows import Spread
 
 _BLAS = ThreadpoolController()
 

@@ -1,22 +1,32 @@
 """Freezing what the training rows say about the columns that a model reads."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from fitting.features import Features, raw_sources
+from fitting.data.features import Features, raw_sources
+from fitting.data.training import Covariate, Training
+from fitting.data.variable import Variable
 from fitting.terms.term import Term
-from fitting.training import Covariate, Training
-from fitting.variable import Variable
 
 
-def describe_variables(terms: Sequence[Term], training: Training) -> dict[str, Variable]:
-    """The columns and features that the terms read."""
+def describe_variables(
+    terms: Sequence[Term], training: Training, offsets: Sequence[str] = ()
+) -> dict[str, Variable]:
+    """The columns and features that the terms and offsets read."""
+    users: dict[str, list[Term]] = {name: [] for term in terms for name in term.spec.reads}
+    for term in terms:
+        for name in term.spec.reads:
+            users[name].append(term)
     variables = {}
-    for name in dict.fromkeys(name for term in terms for name in term.spec.reads):
-        users = [term for term in terms if name in term.spec.reads]
-        as_factor = [name in term.factors for term in users]
-        periodic = all(name in term.periodic for term in users)
-        variables[name] = _variable(
-            training.covariates[name], not all(as_factor), any(as_factor), periodic
+    for name, readers in (users | {name: users.get(name, []) for name in offsets}).items():
+        as_factor = [name in term.factors for term in readers]
+        variables[name] = replace(
+            _variable(
+                training.covariates[name], not all(as_factor) or name in offsets, any(as_factor)
+            ),
+            is_unbounded=all(name in term.periodic for term in readers),
+            is_open=name not in offsets
+            and all(term.spec.type == "random_effect" for term in readers),
         )
     return variables
 
@@ -33,9 +43,7 @@ def describe_inputs(
     }
 
 
-def _variable(
-    covariate: Covariate, as_number: bool, as_factor: bool, periodic: bool = False
-) -> Variable:
+def _variable(covariate: Covariate, as_number: bool, as_factor: bool) -> Variable:
     profile = covariate.profile
     tally = profile.tally if as_factor else None
     return Variable(
@@ -43,5 +51,4 @@ def _variable(
         range=(profile.low, profile.high) if as_number else None,
         levels=tally.values if tally else None,
         typical=float(tally.values[tally.counts.argmax()]) if tally else profile.mean,
-        periodic=periodic,
     )

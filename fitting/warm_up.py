@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from fitting.answers.predict import predict
 from fitting.fit import fit
 from fitting.model import Model
-from fitting.predict import predict
 from schemas.limits import Limits
 from schemas.prediction import PredictOptions
 from schemas.spec import Spec

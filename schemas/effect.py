@@ -34,9 +34,14 @@ class GivenPoints(Points):
 
 
 class EffectOptions(CurveOptions, Points):
-    kind: Literal["effect", "prediction"] = "effect"
+    kind: Literal["effect", "prediction", "slope"] = "effect"
     """`effect`: the term alone, on the link scale, centred over the training rows. `prediction`:
-    the whole model on the response scale, with the other columns held."""
+    the whole model on the response scale, with the other columns held. `slope`: the effect's
+    derivative."""
+    along: str | None = None
+    """With `slope`, for a term of several columns: the one that changes. By default the first."""
+    band: Literal["pointwise", "simultaneous"] = "pointwise"
+    """Whether the interval covers each point, or the whole curve at once."""
     relative_to: Level | None = None
     """With `effect`: a value or level. The effect and its interval are differences from there."""
 
@@ -53,6 +58,8 @@ class EffectRequest(EffectOptions, GivenPoints):
     def _check(self) -> Self:
         if self.relative_to is not None and self.kind != "effect":
             raise ValueError('relative_to needs kind to be "effect"')
+        if self.along is not None and self.kind != "slope":
+            raise ValueError('along has no effect unless kind is "slope"')
         if self.hold is not None and self.kind != "prediction":
             raise ValueError('hold has no effect unless kind is "prediction"')
         return self

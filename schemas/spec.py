@@ -2,19 +2,28 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, Strict, model_validator
 
 from schemas.base import Level, Number, Position, Schema, optional
 from schemas.features import Condition, Feature
 from schemas.folds import Folds
 from schemas.terms import Term
 
-FamilyName = Literal["gaussian", "binomial", "multinomial"]
-LinkName = Literal["identity", "logit", "softmax"]
+FamilyName = Literal[
+    "gaussian",
+    "binomial",
+    "multinomial",
+    "poisson",
+    "quasipoisson",
+    "negative_binomial",
+    "gamma",
+    "tweedie",
+]
+LinkName = Literal["identity", "logit", "softmax", "log", "probit", "cloglog", "inverse"]
 
 
 class Response(Schema):
-    """A response that is an event: a column above a threshold, or at one of its levels."""
+    """A binomial response: a column above a threshold or at one level, or a count out of trials."""
 
     column: str
     """The column to predict."""
@@ -22,16 +31,29 @@ class Response(Schema):
     """The event is that the column is greater than this."""
     positive: Level | None = optional()
     """The event is that the column has this value."""
+    trials: str | None = optional()
+    """A column of trials, of which `column` counts the successes."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.above is not None and self.positive is not None:
-            raise ValueError("give above or positive, not both")
+        if sum(field is not None for field in (self.above, self.positive, self.trials)) > 1:
+            raise ValueError("give just one of above, positive and trials")
         return self
 
     @property
     def is_event(self) -> bool:
         return self.above is not None or self.positive is not None
+
+
+class Ar1(Schema):
+    """Each row's error is `rho` times that of the row before it in its group, plus noise."""
+
+    order_by: str
+    """The column that puts the rows in order. Neighbours are one step apart, whatever the gap."""
+    group: str | None = optional()
+    """A column whose values mark separate series."""
+    rho: Annotated[Number, Field(gt=-1, lt=1)] | Literal["auto"] = "auto"
+    """The correlation of neighbouring errors. `auto` estimates it by REML."""
 
 
 class FitOptions(Schema):
@@ -41,11 +63,22 @@ class FitOptions(Schema):
     """By default `binomial` for two classes or a number that is only 0 and 1, `multinomial` for
     more classes, and `gaussian` for other numbers."""
     link: LinkName | None = optional()
-    """By default `identity` for `gaussian`, `logit` for `binomial`, `softmax` for `multinomial`."""
+    """By default `identity` for `gaussian`, `logit` for `binomial`, `softmax` for `multinomial`,
+    and `log` for the rest."""
     where: list[Condition] | None = optional()
     """Conditions that a row must all meet to be used."""
     features: Annotated[dict[str, Feature], Field(max_length=200)] | None = optional()
     """Derived columns, by name. They are kept in the model, so predictions take raw columns."""
+    weights: str | None = optional()
+    """A column of prior weights, as R's: a row's variance is inversely proportional to it."""
+    offset: str | None = optional()
+    """A column that is added to the linear predictor as it stands."""
+    exposure: str | None = optional()
+    """A positive column whose log is added to the linear predictor."""
+    select: Annotated[bool, Strict()] | None = optional()
+    """Let smoothing remove a term altogether, as mgcv's `select=TRUE`."""
+    ar1: Ar1 | None = optional()
+    """Gaussian errors that follow an AR(1) process."""
     cv: Folds | None = optional()
     """The folds that choose among a term's candidates. By default 10, at random."""
     max_dropped: Number = Field(default=0.5, ge=0, le=1)
@@ -81,7 +114,22 @@ class Spec(FitOptions):
     def variables(self) -> list[str]:
         """The columns and features that a row must have a value in, once each."""
         columns = [self.outcome.column, *(column for term in self.terms for column in term.reads)]
-        return list(dict.fromkeys(columns))
+        return list(dict.fromkeys([*columns, *self.roles]))
+
+    @property
+    def offsets(self) -> list[str]:
+        return [name for name in (self.offset, self.exposure) if name is not None]
+
+    @property
+    def counted(self) -> list[str]:
+        """The columns that say how much a row counts."""
+        return [name for name in (self.outcome.trials, self.weights) if name is not None]
+
+    @property
+    def roles(self) -> list[str]:
+        """The columns that shape the likelihood, besides the response."""
+        series = (self.ar1.order_by, self.ar1.group) if self.ar1 else ()
+        return [*self.counted, *self.offsets, *(name for name in series if name is not None)]
 
     @property
     def reads(self) -> list[str]:

@@ -23,11 +23,13 @@ class Statistics(Schema):
     residual_df: float
     """The rows used, less `edf`."""
     scale: float | None
-    """The dispersion (a variance): Pearson's chi-square over `residual_df`, or 1 where known."""
+    """The dispersion (a variance): Pearson's chi-square over `residual_df`, or 1 where known.
+    For `tweedie`, REML's estimate."""
     log_likelihood: float | None
     """The log-likelihood at the fit."""
     aic: float | None
-    """Akaike's criterion. An estimated scale counts as a parameter."""
+    """Akaike's criterion. It counts each estimated parameter of the errors, and allows for the
+    choice of smoothness."""
     bic: float | None
     """Schwarz's criterion."""
     r_squared: float | None = None
@@ -38,6 +40,12 @@ class Statistics(Schema):
     """For `gaussian`: the F statistic against the intercept alone."""
     f_p_value: float | None = None
     """The p-value of `f_statistic`; approximate where terms are penalized."""
+    theta: float | None = optional()
+    """For `negative_binomial`: the variance is μ + μ² / theta."""
+    power: float | None = optional()
+    """For `tweedie`: the variance is scale * μ^power."""
+    rho: float | None = optional()
+    """With `ar1`: the correlation of neighbouring errors."""
 
 
 class Selection(Schema):
@@ -65,7 +73,8 @@ class TermSummary(Schema):
     edf: float
     """The term's effective degrees of freedom."""
     statistic: float | None
-    """Wald's test that the term is zero: F where the scale is estimated, else chi-square."""
+    """Wald's test that the term is zero: F where the scale is estimated, else chi-square.
+    For a penalized term it is that of Wood (2013)."""
     p_value: float | None
     """The p-value of `statistic`."""
     knots: list[Position] | None = optional()
@@ -74,6 +83,10 @@ class TermSummary(Schema):
     """The borders between a step's bins."""
     levels: list[Level] | None = optional()
     """A factor's levels, in order."""
+    smoothing_parameters: list[float] | None = optional()
+    """The weight of each of the term's penalties."""
+    sd: float | None = optional()
+    """For a random effect: the standard deviation of the levels' effects."""
     selection: Selection | None = optional()
     """Where the term had candidates: their scores."""
 

@@ -2,7 +2,8 @@
 
 A basis has `size` raw columns. A row's non-zeros come in runs of up to four neighbours, and
 `widths` has the length of each run. `fill` writes the runs for a batch, and `extrapolating` gives
-the same basis with another rule beyond the training range.
+the same basis with another rule beyond the training range. `slope` gives a basis and map for the
+derivative of `basis @ map` along a column.
 """
 
 from fitting.bases.harmonics import Harmonics

@@ -13,7 +13,16 @@ def bsplines(column: str, edges: Floats, degree: int, multiplicity: int = 1) -> 
     """
     repeats = np.full(len(edges), multiplicity)
     repeats[[0, -1]] = degree + 1
-    knots = np.repeat(edges, repeats)
+    return _on_knots(column, np.repeat(edges, repeats), edges, degree, multiplicity)
+
+
+def even_cubics(column: str, edges: Floats) -> Pieces:
+    """The cubic B-splines on even `edges`, with three more knots beyond each end."""
+    beyond = (edges[1] - edges[0]) * np.arange(1, 4)
+    return _on_knots(column, np.r_[edges[0] - beyond[::-1], edges, edges[-1] + beyond], edges, 3, 1)
+
+
+def _on_knots(column: str, knots: Floats, edges: Floats, degree: int, multiplicity: int) -> Pieces:
     first = multiplicity * np.arange(len(edges) - 1)
     half = np.diff(edges) / 2
     origin = edges[:-1] + half

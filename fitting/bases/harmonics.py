@@ -34,3 +34,7 @@ class Harmonics:
 
     def extrapolating(self, ranges: Ranges, order: int) -> "Harmonics":
         return self
+
+    def slope(self, column: str, map: Floats) -> tuple["Harmonics", Floats]:
+        rates = 2 * np.pi / self.period * np.arange(1, self.size // 2 + 1)[:, None]
+        return self, np.stack([-rates * map[1::2], rates * map[::2]], axis=1).reshape(map.shape)

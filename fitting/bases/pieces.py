@@ -32,6 +32,8 @@ class Pieces:
     first: Starts
     table: Floats
     """(intervals, degree + 1, width)"""
+    period: tuple[float, float] | None = None
+    """The start and end of a cycle, into which x is first brought."""
     kind: Literal["pieces"] = "pieces"
 
     @staticmethod
@@ -40,6 +42,12 @@ class Pieces:
         count = len(breaks) + 1
         first = np.arange(count, dtype=np.uint32)
         return Pieces(column, count, breaks, np.zeros((count, 2)), first, np.ones((count, 1, 1)))
+
+    @staticmethod
+    def line(column: str, origin: float, rate: float) -> "Pieces":
+        """The one column (x - origin) * rate."""
+        frames, table = np.array([[origin, rate]], float), np.array([[[0.0], [1.0]]])
+        return Pieces(column, 1, np.empty(0), frames, np.zeros(1, np.uint32), table)
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -62,6 +70,9 @@ class Pieces:
 
     def fill(self, batch: Batch, starts: Starts, values: Floats, shift: int) -> None:
         x, table = batch[self.column], self._table_by_run
+        if self.period is not None:
+            start, end = self.period
+            x = np.clip(x - (end - start) * np.floor((x - start) / (end - start)), start, end)
         evaluate(x, self.breaks, self.frames, self.first, table, starts, values, shift)
 
     def closed(self, end: Literal["left", "right"]) -> "Pieces":
@@ -69,9 +80,15 @@ class Pieces:
         return self if end == "left" else replace(self, breaks=np.nextafter(self.breaks, np.inf))
 
     def extrapolating(self, ranges: Ranges, order: int) -> "Pieces":
-        if self.degree <= order:
+        if self.degree <= order or self.period:
             return self
         return self.continued(*ranges[self.column], order)
+
+    def slope(self, column: str, map: Floats) -> tuple["Pieces", Floats]:
+        table = np.zeros_like(self.table)
+        factors = self.frames[:, 1:] * np.arange(1, self.degree + 1)
+        table[:, :-1] = self.table[:, 1:] * factors[:, :, None]
+        return replace(self, table=table), map
 
     def continued(self, low: float, high: float, order: int) -> "Pieces":
         """Beyond [low, high], hold each function's value (order 0) or follow its tangent (1)."""

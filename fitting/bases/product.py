@@ -45,6 +45,16 @@ class Product:
         outer, inner = self.outer, self.inner
         return Product(outer.extrapolating(ranges, order), inner.extrapolating(ranges, order))
 
+    def slope(self, column: str, map: Floats) -> tuple["Product", Floats]:
+        if column in self.outer.reads:
+            outer, changed = self.outer.slope(column, map.reshape(self.outer.size, -1))
+            return Product(outer, self.inner), changed.reshape(map.shape)
+        by_inner = map.reshape(self.outer.size, self.inner.size, -1).swapaxes(0, 1)
+        inner, changed = self.inner.slope(column, by_inner.reshape(self.inner.size, -1))
+        return Product(self.outer, inner), changed.reshape(by_inner.shape).swapaxes(0, 1).reshape(
+            map.shape
+        )
+
 
 def _runs(basis: Pieces | Harmonics | Product, batch: Batch, count: int) -> tuple[Starts, Floats]:
     shape = (len(basis.widths), count)

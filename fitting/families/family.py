@@ -1,21 +1,24 @@
-"""What the solver asks of a response distribution.
+"""What the engine asks of a response distribution.
 
 Linear predictors η are (m, rows): m is 1 but for a response with several classes.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
 
-from fitting.arrays import Floats
+import numpy as np
+
+from fitting.arrays import Floats, Mask
+from fitting.data.observations import Observations
 from fitting.families.links import LINKS, Link
 from schemas.spec import LinkName
 
 
 class Working(NamedTuple):
-    """A batch's deviance, with the derivatives of minus half of it."""
+    """Each row's deviance, with the derivatives of minus half of it."""
 
-    deviance: float
+    deviance: Floats
     score: Floats
     """(m, rows): the first derivatives by η."""
     weight: Floats
@@ -25,12 +28,23 @@ class Working(NamedTuple):
 @dataclass(frozen=True)
 class Family(ABC):
     link_name: LinkName
+    parameters: tuple[float, ...] = ()
+    """Those that REML estimates beside the smoothness, on scales where any number will do."""
+    expected: bool = False
+    """Whether `Working.weight` is Fisher's, the mean of the second derivative, not its value."""
 
     links: ClassVar[tuple[LinkName, ...]]
     """The links that the family takes, its default first."""
+    canonical: ClassVar[tuple[LinkName, ...]] = ()
+    """Those for which the second derivative does not depend on the response."""
     known_scale: ClassVar[bool] = False
     separable: ClassVar[bool] = False
     """Whether the likelihood can keep rising as η goes to infinity."""
+    is_discrete: ClassVar[bool] = False
+    support: ClassVar[str] = ""
+    """The responses that `allows` passes, in words."""
+    bounds: ClassVar[tuple[tuple[float, float], ...]] = ()
+    """Of each parameter."""
 
     @property
     def link(self) -> Link:
@@ -41,6 +55,43 @@ class Family(ABC):
         """Whether the deviance is exactly quadratic in η."""
         return False
 
+    @property
+    def fisher(self) -> Self:
+        return self if self.link_name in self.canonical else replace(self, expected=True)
+
+    @property
+    def scale(self) -> float:
+        """The scale among the `parameters`, if it is one."""
+        return 1.0
+
+    @property
+    def estimates(self) -> dict[str, float]:
+        """The `parameters` that the summary reports, by its names for them."""
+        return {}
+
+    def guess(self, mean: float, variance: float) -> Self:
+        """The family with its parameters at a start, from the response's moments."""
+        return self
+
+    def allows(self, y: Floats) -> Mask:
+        return np.isfinite(y)
+
+    def working(self, seen: Observations, eta: Floats) -> Working:
+        """`eta` is without the offset."""
+        return Working(*map(seen.weighted, self.unit(seen, seen.shifted(eta))))
+
+    @abstractmethod
+    def unit(self, seen: Observations, eta: Floats) -> Working:
+        """For rows of weight 1."""
+
+    @abstractmethod
+    def weight_drift(self, y: Floats, eta: Floats, variance: Floats) -> Floats:
+        """(m, rows): the derivative by η of tr(weight · variance), with `variance` as `weight`."""
+
+    @abstractmethod
+    def saturated(self, seen: Observations, scale: float) -> float:
+        """The log-likelihood of a perfect fit. Any other's is less by deviance / (2 scale)."""
+
     def start(self, means: Floats) -> Floats:
         """(m,): the intercepts of the null model, from the mean response or the classes' shares."""
         return self.link.predictor(means)
@@ -48,6 +99,14 @@ class Family(ABC):
     def mean(self, eta: Floats) -> Floats:
         """(answers, rows): one answer, or one for each class."""
         return self.link.mean(eta)
+
+    def variance(self, mu: Floats) -> Floats:
+        """V(μ). By default, that of whether an event happens."""
+        return mu * (1 - mu)
+
+    @abstractmethod
+    def cumulative(self, seen: Observations, mu: Floats, scale: float) -> tuple[Floats, Floats]:
+        """The chances of a response below the one seen, and of one not above it."""
 
     def per_answer(self, values: Floats) -> Floats:
         """(answers, ...), from values that are laid out as η."""
@@ -60,13 +119,3 @@ class Family(ABC):
     def towards_mean(self, eta: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """What `link` turns into each answer's mean, and its variance."""
         return eta, covariance
-
-    @abstractmethod
-    def working(self, y: Floats, eta: Floats) -> Working: ...
-
-    @abstractmethod
-    def weight_drift(self, y: Floats, eta: Floats, variance: Floats) -> Floats:
-        """(m, rows): the derivative by η of tr(weight · variance), with `variance` as `weight`."""
-
-    @abstractmethod
-    def log_likelihood(self, deviance: float, rows: int) -> float: ...

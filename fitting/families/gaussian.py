@@ -1,24 +1,46 @@
-"""Least squares."""
+"""Normal errors: with the identity link, least squares."""
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from fitting.arrays import Floats
-from fitting.families.family import Family, Working
+from fitting.data.observations import Observations
+from fitting.families.dispersion import Dispersion
+from fitting.families.family import Working
 
 
-class Gaussian(Family):
-    links = ("identity",)
+class Gaussian(Dispersion):
+    links = ("identity", "log", "inverse")
+    canonical = ("identity",)
 
     @property
     def is_least_squares(self) -> bool:
-        return True
+        return self.link_name == "identity"
 
-    def working(self, y: Floats, eta: Floats) -> Working:
-        residual = y - eta
-        return Working(float(np.vdot(residual, residual)), residual, np.ones_like(eta))
+    def unit(self, seen: Observations, eta: Floats) -> Working:
+        if not self.is_least_squares:
+            return super().unit(seen, eta)
+        residual = seen.y - eta
+        return Working(residual[0] ** 2, residual, np.ones_like(eta))
 
-    def weight_drift(self, y: Floats, eta: Floats, variance: Floats) -> Floats:
-        return np.zeros_like(eta)
+    def variance(self, mu: Floats) -> Floats:
+        return np.ones_like(mu)
 
-    def log_likelihood(self, deviance: float, rows: int) -> float:
-        return float(-rows / 2 * (np.log(2 * np.pi * deviance / rows) + 1))
+    def tilts(self, mu: Floats) -> tuple[float, float]:
+        return 0, 0
+
+    def deviance(self, y: Floats, mu: Floats) -> Floats:
+        return (y - mu) ** 2
+
+    def saturated(self, seen: Observations, scale: float) -> float:
+        spread = 0 if seen.weight is None else np.log(seen.weight).sum()
+        return float(spread - len(seen.y) * np.log(2 * np.pi * scale)) / 2
+
+    def cdf(self, y: Floats, mean: Floats, variance: Floats) -> Floats:
+        return np.asarray(ndtr((y - mean) / np.sqrt(variance)))
+
+    def below_zero(self, upto: Floats) -> Floats:
+        return upto
+
+    def quantile(self, share: float, mean: Floats, variance: Floats) -> Floats:
+        return np.asarray(mean + ndtri(share) * np.sqrt(variance))

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from fitting.arrays import Floats
+from fitting.data.observations import Observations
 from fitting.families.family import Family, Working
 
 
 class Multinomial(Family):
-    links = ("softmax",)
-    known_scale = True
-    separable = True
+    links = canonical = ("softmax",)
+    known_scale = separable = is_discrete = True
 
     def start(self, means: Floats) -> Floats:
         return np.asarray(np.log(means[1:] / means[0]))
@@ -18,14 +18,14 @@ class Multinomial(Family):
     def mean(self, eta: Floats) -> Floats:
         return softmax(_with_first(eta), axis=0)
 
-    def working(self, y: Floats, eta: Floats) -> Working:
+    def unit(self, seen: Observations, eta: Floats) -> Working:
         top = np.maximum(eta.max(axis=0), 0)
         odds = np.exp(eta - top)
         total = odds.sum(axis=0) + np.exp(-top)
-        p, hit = odds / total, y == np.arange(1, len(eta) + 1)[:, None]
-        deviance = 2 * np.sum(np.log(total) + top - (eta * hit).sum(axis=0))
+        p, hit = odds / total, seen.y == np.arange(1, len(eta) + 1)[:, None]
+        deviance = 2 * (np.log(total) + top - (eta * hit).sum(axis=0))
         a, b = np.triu_indices(len(eta))
-        return Working(float(deviance), hit - p, p[a] * ((a == b)[:, None] - p[b]))
+        return Working(deviance, hit - p, p[a] * ((a == b)[:, None] - p[b]))
 
     def weight_drift(self, y: Floats, eta: Floats, variance: Floats) -> Floats:
         """tr(WV) = Σ pₐVₐₐ - pᵀVp, and the derivative of p by η is W."""
@@ -51,8 +51,12 @@ class Multinomial(Family):
             variance[index] = np.einsum("an,abn,bn->n", gradient[1:], square, gradient[1:])
         return log_odds, variance
 
-    def log_likelihood(self, deviance: float, rows: int) -> float:
-        return -deviance / 2
+    def saturated(self, seen: Observations, scale: float) -> float:
+        return 0.0
+
+    def cumulative(self, seen: Observations, mu: Floats, scale: float) -> tuple[Floats, Floats]:
+        classes = np.arange(len(mu))[:, None]
+        return (mu * (classes < seen.y)).sum(axis=0), (mu * (classes <= seen.y)).sum(axis=0)
 
 
 def _with_first(values: Floats) -> Floats:

@@ -6,17 +6,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitting.arrays import Floats
 from fitting.bases import Basis, Product
 from fitting.block import Block, lift
-from fitting.design import Design, Gram
+from fitting.choosing.sample import Sample
+from fitting.data.observations import Observations, Role
+from fitting.data.rows import Rows, Source
+from fitting.design import Design
 from fitting.fit import take_sample
+from fitting.inference.summary import defined
 from fitting.model import Model
-from fitting.response import Role
-from fitting.rows import Rows, Source
-from fitting.sample import Sample
+from fitting.posterior import Reference
 from fitting.solver.aliasing import independent, unit_gram
-from fitting.summary import defined
 from fitting.threads import working_on
 from schemas.base import Notice
 from schemas.errors import InputError
@@ -45,17 +45,20 @@ def compare(entrants: Sequence[Entrant], limits: Limits, threads: int) -> Compar
                     "not_comparable", f"The models {a.id!r} and {b.id!r} {difference}."
                 )
         nesting = [
-            _are_nested(a.model, one.rows, b.model, other.rows) for (a, one), (b, other) in pairs
+            _have_like_links(one, other) and _are_nested(a.model, one.rows, b.model, other.rows)
+            for (a, one), (b, other) in pairs
         ]
 
-    largest = min((each.model.posterior for each in entrants), key=lambda p: p.residual_df)
+    largest = min((each.model for each in entrants), key=lambda model: model.comparison_df)
+    scale = largest.posterior.scale
+    reference = Reference(None if largest.family.known_scale else largest.comparison_df)
     rows, notices = [_row(entrants[0])], []
     for (a, b), nested in zip(pairwise(entrants), nesting, strict=True):
-        df = a.model.posterior.residual_df - b.model.posterior.residual_df
-        gain = (a.model.posterior.deviance - b.model.posterior.deviance) * np.sign(df)
+        df = a.model.comparison_df - b.model.comparison_df
+        gain = (_misfit(a.model, scale) - _misfit(b.model, scale)) * np.sign(df)
         statistic = p_value = np.nan
-        if nested and abs(df) > 1e-3 and gain >= 0 and largest.scale > 0:
-            statistic, p_value = largest.reference.wald(gain / largest.scale, abs(df))
+        if nested and abs(df) > 1e-3 and gain >= 0 and scale > 0:
+            statistic, p_value = reference.wald(gain / scale, abs(df))
         if not nested:
             detail = f"Neither of {a.id!r} and {b.id!r} spans the other. Compare their AIC."
             notices.append(Notice(code="not_nested", detail=detail))
@@ -69,11 +72,19 @@ def compare(entrants: Sequence[Entrant], limits: Limits, threads: int) -> Compar
     return Comparison(rows=rows, warnings=notices)
 
 
+def _misfit(model: Model, scale: float) -> float:
+    """Deviances at different values of theta or power do not compare, but likelihoods do."""
+    found = model.summary.statistics
+    if model.family.estimates and found.log_likelihood is not None:
+        return -2 * found.log_likelihood * scale
+    return found.deviance
+
+
 def _row(entrant: Entrant) -> ComparisonRow:
     found = entrant.model.summary.statistics
     return ComparisonRow(
         model=entrant.id,
-        residual_df=found.residual_df,
+        residual_df=entrant.model.comparison_df,
         deviance=found.deviance,
         aic=found.aic,
         df=None,
@@ -95,11 +106,21 @@ def _difference(a: Sample, b: Sample) -> str | None:
     if not np.array_equal(a.rows.column(Role.RESPONSE), b.rows.column(Role.RESPONSE)):
         names = (sample.outcome.spec.outcome.column for sample in (a, b))
         return "used different responses or rows: the values of {!r} and {!r} differ".format(*names)
+    if a.outcome.series or b.outcome.series:
+        return "include one with ar1, which has no test of deviances. Compare their AIC"
+    one, other = (Observations.gathered(sample.rows).weights for sample in (a, b))
+    if not np.array_equal(one, other):
+        return "have different weights"
     features = {*(a.outcome.spec.features or ()), *(b.outcome.spec.features or ())}
     for name in sorted(a.training.covariates.keys() & b.training.covariates.keys() - features):
         if not np.array_equal(a.rows.column(name), b.rows.column(name)):
             return f"used different rows: their values of {name!r} differ"
     return None
+
+
+def _have_like_links(a: Sample, b: Sample) -> bool:
+    one, other = a.outcome.spec, b.outcome.spec
+    return (one.link, one.offset, one.exposure) == (other.link, other.offset, other.exposure)
 
 
 def _are_nested(a: Model, a_rows: Rows, b: Model, b_rows: Rows) -> bool:
@@ -110,14 +131,7 @@ def _are_nested(a: Model, a_rows: Rows, b: Model, b_rows: Rows) -> bool:
         blocks += [replace(block, basis=_on_side(block.basis, side)) for block in model.blocks]
         sources |= {f"{side}:{name}": rows.source(name) for name in model.variables}
     design = Design([block.basis for block in blocks])
-
-    def over(part: Rows) -> Floats:
-        gram = Gram(design.size)
-        for runs, _ in design.batches(part):
-            gram.add(runs, np.ones(runs.starts.shape[1]))
-        return gram.total()
-
-    gram = Rows(sources, range(len(a_rows)), a_rows.spread).total(over, design.least_rows)
+    gram = design.gram(Rows(sources, range(len(a_rows)), a_rows.spread))
     unit = unit_gram(gram, lift(design, blocks))
     count = 1 + sum(len(block.means) for block in a.blocks)
     swapped = np.r_[0, count : len(unit), 1:count]

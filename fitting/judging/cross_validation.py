@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from fitting.choice import Budget, choose, search_cost
-from fitting.features import raw_sources
+from fitting.choosing.choice import Budget, choose, search_cost
+from fitting.choosing.folds import leave_one_out, make_folds
+from fitting.data.features import raw_sources
+from fitting.data.observations import Observations
 from fitting.fit import take_sample
-from fitting.folds import leave_one_out, make_folds
 from fitting.judging.scores import score
 from fitting.model import Model
-from fitting.response import Role
 from fitting.threads import working_on
 from schemas.base import Notice
 from schemas.folds import Folds
@@ -37,7 +37,7 @@ def cross_validate(
             and is_fixed
             and (eta := leave_one_out(sample.fit(asked))) is not None
         ):
-            pooled = scored(sample.rows.column(Role.RESPONSE), eta)
+            pooled = scored(Observations.gathered(sample.rows), eta)
             return CrossValidation(**dict(pooled), by_fold=[], warnings=model.scale_notices)
 
         held_out, budget = make_folds(sample, folds), Budget(limits.max_fits)
@@ -48,7 +48,7 @@ def cross_validate(
             with fold.blamed():
                 chosen = choose(asked, fold.others, inner, budget)
                 etas.append(fold.predict(chosen.estimate))
-            ys.append(fold.held.column(Role.RESPONSE))
+            ys.append(Observations.gathered(fold.held))
             fold.others.forget()
             for notice in (*chosen.notices, *chosen.estimate.notices):
                 if notice not in model.summary.warnings:
@@ -57,7 +57,7 @@ def cross_validate(
                         (notice.code, notice.column), notice.model_copy(update={"detail": detail})
                     )
         return CrossValidation(
-            **dict(scored(np.concatenate(ys), np.concatenate(etas, axis=1))),
+            **dict(scored(Observations.joined(ys), np.concatenate(etas, axis=1))),
             by_fold=[
                 FoldScores(fold=fold.label, **dict(scored(y, eta)))
                 for fold, y, eta in zip(held_out, ys, etas, strict=True)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from fitting.features import raw_sources
+from fitting.answers.screening import screen_levels
+from fitting.data.coding import observe
+from fitting.data.features import raw_sources
+from fitting.data.observations import Observations
+from fitting.data.usable import recoded, usable_rows
+from fitting.data.variable import Variable
 from fitting.judging.scores import score
 from fitting.model import Model
-from fitting.response import Role
-from fitting.screening import refuse_unseen
 from fitting.threads import working_on
-from fitting.usable import recoded, usable_rows
-from fitting.variable import Variable
 from schemas.base import Notice
 from schemas.judging import EvaluateOptions, Evaluation, GroupScores
 from schemas.limits import Limits, require_within
@@ -38,18 +39,17 @@ def evaluate(
     ]
     with working_on(threads) as spread:
         needed, by = [variable.axis.name for variable in variables], options.by
+        counted, also = model.asked.counted, [by] if by else []
         usable = usable_rows(
-            table, needed, model.features, options.where or (), 1, spread, [by] if by else []
+            table, needed + counted, model.features, options.where or (), 1, spread, also, counted
         )
         rows, axes = usable.rows, dict(usable.axes)
         groups = rows.column(by) if by else np.empty(0)
         for axis in (variable.axis for variable in variables if variable.axis.is_category):
             axes[axis.name], rows = recoded(rows, axes[axis.name], axis.labels)
-        refuse_unseen(rows, variables, axes)
-        y, eta = (
-            coding.attach(rows, response).column(Role.RESPONSE),
-            model.curve("linear").over(rows),
-        )
+        rows, unseen = screen_levels(rows, variables, axes)
+        seen = Observations.gathered(observe(rows, model.asked, coding, model.family, axes))
+        eta = model.curve("linear").over(rows)
         is_classifier = coding.classes is not None
 
         by_level = None
@@ -62,7 +62,7 @@ def evaluate(
             by_level = [
                 GroupScores(
                     level=usable.axes[by].label(value) if np.isfinite(value) else None,
-                    **dict(score(model.family, is_classifier, y[at], eta[:, at])),
+                    **dict(score(model.family, is_classifier, seen.at(at), eta[:, at])),
                 )
                 for value, at in zip(values.tolist(), members, strict=True)
             ]
@@ -73,11 +73,11 @@ def evaluate(
                 detail=f"{name!r} goes beyond its training range, where curves are straight.",
             )
             for name, known in model.variables.items()
-            if known.range and not known.periodic
+            if known.range and not known.is_unbounded
             if usable.profiles[name].low < known.range[0]
             or usable.profiles[name].high > known.range[1]
         ]
-        notices = usable.notices + outside + model.scale_notices
+        notices = usable.notices + unseen + outside + model.scale_notices
         return Evaluation(
-            **dict(score(model.family, is_classifier, y, eta)), by=by_level, warnings=notices
+            **dict(score(model.family, is_classifier, seen, eta)), by=by_level, warnings=notices
         )

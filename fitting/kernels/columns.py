@@ -1,10 +1,10 @@
 """Scanning one column."""
 
 import numpy as np
-from numba import float64
+from numba import float64, uint32
 
-from fitting.arrays import Floats
-from fitting.kernels.compiler import kernel, reads
+from fitting.arrays import Floats, Starts
+from fitting.kernels.compiler import kernel, reads, writes
 
 
 @kernel(reads(float64), float64, float64)
@@ -33,3 +33,12 @@ def sample_by_hash(x: Floats, share: float) -> Floats:
         kept[np.uint64(count)] = value
         count += int(np.int64(bits >> np.uint64(11)) < threshold)
     return kept[:count].copy()
+
+
+@kernel(reads(uint32), reads(float64), reads(float64), writes(float64, 2))
+def add_by_bin(bins: Starts, scores: Floats, weights: Floats, sums: Floats) -> None:
+    """Add each row's score, its square and its weight to its bin's three sums."""
+    for row in range(len(bins)):
+        sums[bins[row], 0] += scores[row]
+        sums[bins[row], 1] += scores[row] ** 2
+        sums[bins[row], 2] += weights[row]

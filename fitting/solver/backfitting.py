@@ -50,9 +50,7 @@ def backfit(fit: Criterion, smoothers: Sequence[Smoother]) -> Solution:
             response = inverse @ gather
             influence = response @ quadratic.hessian
             covariance = influence @ response.T + inverse * penalty @ inverse.T
-            return Solution(
-                quadratic.moved(quadratic.at + step), covariance, influence.diagonal().copy()
-            )
+            return Solution(quadratic.moved(quadratic.at + step), covariance, influence)
         if not np.isfinite(movement):
             break
         quadratic = problem.expand(quadratic.at + step / max(1, np.sqrt(movement)), near=quadratic)

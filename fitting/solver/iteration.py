@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from fitting.arrays import Floats
+from fitting.solver.nuisance import retune_family
 from fitting.solver.problem import Problem
 from fitting.solver.quadratic import Quadratic, not_converged
 from fitting.solver.reml import Criterion, Search, optimize
@@ -30,24 +31,42 @@ def solve(
     problem: Problem, start: Quadratic | None = None, log_lambda: Floats | None = None
 ) -> Criterion:
     """Fit from the null model, or from where a like problem ended."""
-    search = Search.of(problem)
+    search, family = Search.of(problem), problem.family
     log_lambda = (
         search.start if log_lambda is None else np.clip(log_lambda, search.low, search.high)
     )
     fit = descend(Criterion(problem, start or problem.start(), log_lambda), search)
-    while (better := look_elsewhere(fit, search)) is not None:
-        fit = descend(optimize(better, search), search if problem.family.is_least_squares else None)
-        if not problem.family.is_least_squares:
-            break
-    if problem.family.is_least_squares or len(problem.penalties) == len(problem.pins):
+    if family.bounds:
+        fit = _restart(retune_family(fit)[0], fit, search)
+    if (better := look_elsewhere(fit, search)) is not None:
+        fit = descend(optimize(better, search), search if family.is_least_squares else None)
+    if family.is_least_squares:
         return fit
     for _ in range(_MOST_STEPS):
-        drift = problem.drift(fit.quadratic.at, fit.minimum.inverse)
-        fit = replace(fit, drift=drift)
+        fit = _to_laplace_optimum(fit, search)
+        retuned, moved = retune_family(fit) if family.bounds else (problem, False)
+        if not moved:
+            return fit
+        fit = _restart(retuned, fit, None)
+    raise not_converged("the family's parameters did not settle")
+
+
+def _restart(problem: Problem, fit: Criterion, search: Search | None) -> Criterion:
+    """Refit with the family's parameters changed."""
+    quadratic = problem.expand(fit.minimum.coefficients, near=fit.quadratic)
+    return descend(Criterion(problem, quadratic, fit.log_lambda), search)
+
+
+def _to_laplace_optimum(fit: Criterion, search: Search) -> Criterion:
+    problem = fit.problem
+    if len(problem.penalties) == len(problem.pins):
+        return fit
+    for _ in range(_MOST_STEPS):
         refuse_runaway(fit, search)
+        fit = replace(fit, drift=problem.drift(fit.quadratic.at, fit.minimum.inverse))
         proposal = optimize(fit, search.near(fit.log_lambda, _TRUST))
         change = proposal.minimum.coefficients - fit.minimum.coefficients
-        if change @ fit.quadratic.hessian @ change < _NEGLIGIBLE:
+        if change @ fit.quadratic.hessian @ change < _NEGLIGIBLE * fit.scale:
             return optimize(proposal, search)
         if (better := _improve(fit, proposal.log_lambda)) is None:
             return fit
@@ -65,7 +84,9 @@ def descend(fit: Criterion, search: Search | None = None) -> Criterion:
             fit = optimize(fit, search)
         step = fit.minimum.coefficients - fit.quadratic.at  # Less what rounding cannot hold.
         movement = float(step @ problem.yardstick @ step)
-        if movement < settled and (count or not problem.family.is_least_squares):
+        if movement < settled and (
+            count or not (problem.family.is_least_squares or fit.quadratic is problem.null)
+        ):
             return fit
         escapes = escapes + 1 if is_escaping(fit, movement) else 0
         if escapes == 3:

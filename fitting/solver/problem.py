@@ -1,18 +1,24 @@
 """A penalized likelihood, in the model's coefficients."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from fitting.arrays import Floats, Indices
+from fitting.data.observations import Observations
+from fitting.data.rows import Rows
+from fitting.data.series import Series
 from fitting.design import Design
 from fitting.families import Family
-from fitting.rows import Rows
 from fitting.solver.pins import Pin
 from fitting.solver.quadratic import Quadratic
 from fitting.solver.sweep import Sums, sweep, sweep_drift
+from fitting.solver.whitening import SeriesSums
 
 _CANCELLATION = 1e5
 """How many times the deviance the terms of a sum for it may be, before rounding shows."""
@@ -31,16 +37,19 @@ class Problem:
     """(smoothing parameters, coefficients): the diagonal of each penalty."""
     null: Quadratic
     """The deviance around the fit of the intercept alone."""
+    series: Series | None = None
+    effective_rows: float | None = None
+    """For a scale that is not Gaussian's: the Gaussian rows that would say as much about it."""
     pins: tuple[Pin, ...] = ()
     prior: Floats | None = None
     """The precision of a fixed prior. The solver treats it as part of the deviance."""
 
     @cached_property
     def yardstick(self) -> Floats:
-        """δᵀ yardstick δ is the mean square change in η; with a free scale, relative to y's."""
+        """δᵀ yardstick δ is the mean square change in η; or its share of the null deviance."""
         hessian = self.null.hessian
         return np.asarray(
-            hessian / (hessian[0, 0] if self.family.known_scale else self.null.deviance)
+            hessian / (self.null.deviance if self.family.link.has_units else hessian[0, 0])
         )
 
     def start(self) -> Quadratic:
@@ -54,12 +63,35 @@ class Problem:
             if reach**2 <= _CANCELLATION * moved.deviance:
                 return moved
         quadratic = self.over(self.rows, coefficients)
+        if self.family.link_name not in self.family.canonical and not _is_convex(quadratic):
+            quadratic = replace(self, family=self.family.fisher).over(self.rows, coefficients)
         return quadratic if self.prior is None else quadratic.with_prior(self.prior)
 
     def over(self, rows: Rows, coefficients: Floats) -> Quadratic:
         """The share of some rows in the quadratic at `coefficients`."""
-        sums = sweep(rows, self.design, self.family, self.raw(coefficients))
-        return reduce(sums, self.lift, coefficients)
+        raw = self.raw(coefficients)
+        if self.series is None:
+            return reduce(sweep(rows, self.design, self.family, raw), self.lift, coefficients)
+        sums = SeriesSums.of(self.series, self.design, self.family, raw)
+        return reduce(sums.at(self.series.rho), self.lift, coefficients)
+
+    def deviance(self, coefficients: Floats) -> float:
+        return float(
+            self.total(
+                coefficients, lambda seen, eta: self.family.working(seen, eta).deviance.sum()
+            )
+        )
+
+    def total(self, coefficients: Floats, task: Callable[[Observations, Floats], Any]) -> Floats:
+        """Sum, over the batches, some figures of the observations and η."""
+        raw = self.raw(coefficients)
+
+        def over(part: Rows) -> Floats:
+            batches = self.design.batches(part)
+            figures = (task(Observations.of(batch), runs.times(raw)) for runs, batch in batches)
+            return np.asarray(sum(map(np.asarray, figures)))
+
+        return self.rows.total(over)
 
     def places(self, span: slice) -> list[Indices]:
         """A term's coefficients in each linear predictor, after that predictor's intercept."""
@@ -74,6 +106,13 @@ class Problem:
 
     def raw(self, coefficients: Floats) -> Floats:
         return coefficients.reshape(-1, self.lift.shape[1]) @ self.lift.T
+
+
+def _is_convex(quadratic: Quadratic) -> bool:
+    """Far from the fit, a link that is not canonical can give weights below zero."""
+    hessian = quadratic.hessian
+    slack = np.diag(1e-3 * np.abs(hessian.diagonal()) + 1e-9 * np.abs(hessian).max())
+    return not lapack.dpotrf(hessian + slack)[1]
 
 
 def reduce(sums: Sums, lift: Floats, at: Floats) -> Quadratic:

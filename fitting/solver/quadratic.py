@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
 from fitting.arrays import Floats
 from schemas.errors import InputError
@@ -54,20 +54,24 @@ class Minimum:
     """Newton's step for a quadratic plus βᵀ diag(penalty) β, whose Hessian is called A."""
 
     def __init__(self, quadratic: Quadratic, penalty: Floats) -> None:
-        self._factor = _cholesky(quadratic.hessian, penalty)
+        self.lower = _cholesky(quadratic.hessian, penalty)
+        """The Cholesky factor of A."""
         pull = quadratic.score - penalty * quadratic.at
-        self.step: Floats = lapack.dpotrs(self._factor, pull, lower=True)[0]
+        self.step: Floats = lapack.dpotrs(self.lower, pull, lower=True)[0]
         self.coefficients = quadratic.at + self.step
         self.decrement = float(self.step @ pull)
         """What the step takes off the penalized deviance: its squared length in standard errors."""
 
+    def solve_lower(self, columns: Floats) -> Floats:
+        return np.asarray(solve_triangular(self.lower, columns, lower=True, check_finite=False))
+
     @property
     def log_determinant(self) -> float:
-        return float(2 * np.log(self._factor.diagonal()).sum())
+        return float(2 * np.log(self.lower.diagonal()).sum())
 
     @cached_property
     def inverse(self) -> Floats:
-        root = lapack.dtrtri(self._factor, lower=True)[0]
+        root = lapack.dtrtri(self.lower, lower=True)[0]
         return np.asarray(root.T @ root)
 
 

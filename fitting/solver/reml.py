@@ -93,7 +93,15 @@ class Criterion:
 
     @cached_property
     def _half_df(self) -> float:
-        return (len(self.problem.rows) - int(np.count_nonzero(self.penalty == 0))) / 2
+        return (
+            (self.problem.effective_rows or len(self.problem.rows))
+            - int(np.count_nonzero(self.penalty == 0))
+        ) / 2
+
+    @property
+    def scale(self) -> float:
+        """REML's estimate, unless it is known."""
+        return 1.0 if self.problem.family.known_scale else self.least / (2 * self._half_df)
 
     def misfit(self, least: Floats | float) -> Floats:
         """f(P)"""
@@ -111,7 +119,7 @@ class Criterion:
         """V's gradient and Hessian, using dβ/d log λⱼ = -A⁻¹ λⱼSⱼ β."""
         weighted, inverse, beta = self.weighted, self.minimum.inverse, self.minimum.coefficients
         known = self.problem.family.known_scale
-        slope = 0.5 if known else self._half_df / self.least
+        slope = 0.5 / self.scale
         pulls = weighted * beta
         moves = pulls @ inverse
         roughness = slope * pulls @ beta

@@ -23,7 +23,11 @@ def is_escaping(fit: Criterion, movement: float) -> bool:
     Small fitted values alone show nothing: without separation, the step shrinks with the gain.
     """
     rows = len(fit.problem.rows)
-    spent = fit.minimum.decrement < max(1e-7, 1e-12 * rows) or fit.quadratic.deviance < 1e-3
+    unit = fit.problem.null.deviance / rows  # The deviance has the units of the weights.
+    spent = (
+        fit.minimum.decrement < unit * max(1e-7, 1e-12 * rows)
+        or fit.quadratic.deviance < unit * 1e-3
+    )
     return fit.problem.family.separable and spent and movement * rows > 0.25
 
 
@@ -32,7 +36,10 @@ def refuse_runaway(fit: Criterion, search: Search) -> None:
     problem, effects = fit.problem, fit.quadratic.at.copy()
     effects[:: problem.lift.shape[1]] = 0
     is_wild = problem.family.separable and effects @ problem.yardstick @ effects > 10**2
-    if is_wild and (fit.quadratic.deviance < 1 or np.any(fit.log_lambda < search.low + 5)):
+    if is_wild and (
+        fit.quadratic.deviance < 0.02 * problem.null.deviance
+        or np.any(fit.log_lambda < search.low + 5)
+    ):
         raise SeparationError(effects)
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from fitting.arrays import Floats
 from fitting.solver.quadratic import Quadratic
 from fitting.solver.reml import Criterion
@@ -13,12 +15,13 @@ class Solution:
     """About the estimated coefficients."""
     covariance: Floats
     """For a scale of 1."""
-    edf: Floats
+    influence: Floats
+    """F, which takes unpenalized estimates to these. Its diagonal is each coefficient's edf."""
 
     @staticmethod
     def of(fit: Criterion) -> "Solution":
         inverse, prior = fit.minimum.inverse, fit.problem.prior
-        edf = 1 - fit.penalty * inverse.diagonal()
+        influence = np.eye(len(inverse)) - inverse * fit.penalty
         if prior is not None:
-            edf -= (inverse * prior).sum(axis=1)
-        return Solution(fit.quadratic.moved(fit.minimum.coefficients), inverse, edf)
+            influence -= inverse @ prior
+        return Solution(fit.quadratic.moved(fit.minimum.coefficients), inverse, influence)

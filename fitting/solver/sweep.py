@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitting.arrays import Floats
+from fitting.data.observations import Observations
+from fitting.data.rows import Rows
 from fitting.design import Design, Gram
 from fitting.families import Family
-from fitting.response import Role
-from fitting.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class Sums:
             self.deviance + other.deviance, self.score + other.score, self.gram + other.gram
         )
 
+    def __mul__(self, factor: float) -> "Sums":
+        return Sums(factor * self.deviance, factor * self.score, factor * self.gram)
+
 
 def sweep(rows: Rows, design: Design, family: Family, raw: Floats) -> Sums:
     """Sum over the rows at the raw coefficients (m, raw)."""
@@ -35,8 +38,8 @@ def sweep(rows: Rows, design: Design, family: Family, raw: Floats) -> Sums:
         grams = [Gram(design.size) for _ in range(len(raw) * (len(raw) + 1) // 2)]
         for runs, batch in design.batches(part):
             with np.errstate(all="ignore"):  # A wild trial step is refused by its deviance.
-                working = family.working(batch[Role.RESPONSE], runs.times(raw))
-            deviance += working.deviance
+                working = family.working(Observations.of(batch), runs.times(raw))
+            deviance += float(working.deviance.sum())
             score += runs.transposed_times(working.score)
             for gram, weight in zip(grams, working.weight, strict=True):
                 gram.add(runs, weight)
@@ -52,7 +55,10 @@ def sweep_drift(rows: Rows, design: Design, family: Family, raw: Floats, inverse
         drift = np.zeros_like(raw)
         for runs, batch in design.batches(part):
             variance = np.array([runs.quadratic_form(block) for block in inverse])
-            change = family.weight_drift(batch[Role.RESPONSE], runs.times(raw), variance)
+            seen = Observations.of(batch)
+            change = family.weight_drift(
+                seen.y, seen.shifted(runs.times(raw)), seen.weighted(variance)
+            )
             drift += runs.transposed_times(change)
         return drift
 

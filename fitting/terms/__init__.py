@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from fitting.data.training import Training
 from fitting.terms.factor import factor
 from fitting.terms.fourier import fourier
 from fitting.terms.interaction import interaction
@@ -11,12 +12,13 @@ from fitting.terms.local import local
 from fitting.terms.natural_spline import natural_spline
 from fitting.terms.piecewise import piecewise
 from fitting.terms.polynomial import polynomial
+from fitting.terms.random_effect import random_effect
 from fitting.terms.smooth import smooth
 from fitting.terms.spline import spline
 from fitting.terms.step import step
+from fitting.terms.tensor import tensor
 from fitting.terms.term import Term
 from fitting.terms.wavelet import wavelet
-from fitting.training import Training
 from schemas import terms
 
 _BUILDERS: dict[type, Callable[[Any, Training], Term]] = {
@@ -28,6 +30,8 @@ _BUILDERS: dict[type, Callable[[Any, Training], Term]] = {
     terms.Spline: spline,
     terms.NaturalSpline: natural_spline,
     terms.Smooth: smooth,
+    terms.Tensor: tensor,
+    terms.RandomEffect: random_effect,
     terms.Local: local,
     terms.Fourier: fourier,
     terms.Wavelet: wavelet,

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fitting.bases.pieces import Pieces
+from fitting.data.training import Training
 from fitting.report import Report
 from fitting.terms.term import Term
-from fitting.training import Training
 from schemas.errors import InputError, listing
 from schemas.terms import Factor
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fitting.bases.harmonics import Harmonics
+from fitting.data.training import Training
 from fitting.report import Report
 from fitting.terms.term import Term
-from fitting.training import Training
 from schemas.limits import require_within
 from schemas.terms import Fourier, chosen
 

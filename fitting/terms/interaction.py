@@ -10,25 +10,22 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.bases import Basis, Pieces, Product
+from fitting.data.training import Training
 from fitting.report import Report
 from fitting.terms.term import Term
-from fitting.training import Training
 from schemas import terms
 from schemas.limits import require_within
-
-Group = frozenset[str]
 
 
 def interaction(spec: terms.Interaction, training: Training, margins: Sequence[Term]) -> Term:
     """With all its lower terms in the model, the fit is on centred columns, which keeps it well
     conditioned and changes only those terms' coefficients. Otherwise it is on R's own columns."""
-    present = {_group(term): term for term in training.asked}
-    whole = _group(spec)
+    present, whole = training.groups, spec.margins
     lower = [frozenset(part) for size in range(1, len(whole)) for part in combinations(whole, size)]
     is_complete = all(group in present for group in lower)
     if not is_complete:
         margins = [
-            _as_in_r(margin, whole - _group(asked) in present)
+            _as_in_r(margin, whole - asked.margins in present)
             for margin, asked in zip(margins, spec.terms, strict=True)
         ]
     size = math.prod(margin.map.shape[1] for margin in margins)
@@ -44,12 +41,12 @@ def interaction(spec: terms.Interaction, training: Training, margins: Sequence[T
         for group in lower
         if is_complete
     }
-    constant = _kron([report.constant[None] for report in reports])[0]
+    constant = kron([report.constant[None] for report in reports])[0]
     return Term(
         spec.model_copy(update={"terms": [margin.spec for margin in margins]}),
         basis,
         map,
-        Report(names, _kron([report.matrix for report in reports]), constant, spills),
+        Report(names, kron([report.matrix for report in reports]), constant, spills),
         periodic=frozenset().union(*(margin.periodic for margin in margins)),
         factors=frozenset().union(*(margin.factors for margin in margins)),
         notices=tuple(notice for margin in margins for notice in margin.notices if not is_complete),
@@ -63,20 +60,15 @@ def multiply(bases: Sequence[Basis], maps: Sequence[Floats]) -> tuple[Basis, Flo
     for inner in (bases[index] for index in order[1:]):
         assert not isinstance(inner, Product)
         basis = Product(basis, inner)
-    raw = _kron(maps).reshape(*(each.size for each in bases[::-1]), -1)
+    raw = kron(maps).reshape(*(each.size for each in bases[::-1]), -1)
     return basis, raw.transpose(*(len(bases) - 1 - index for index in order), -1).reshape(
         basis.size, -1
     )
 
 
-def _kron(matrices: Sequence[Floats]) -> Floats:
+def kron(matrices: Sequence[Floats]) -> Floats:
+    """The Kronecker product in which the first factor's index runs fastest."""
     return np.asarray(reduce(lambda a, b: np.kron(a, b).astype(float), matrices[::-1]))
-
-
-def _group(spec: terms.Term) -> Group:
-    """A term's margins, as text that is the same wherever they are written."""
-    margins = spec.terms if isinstance(spec, terms.Interaction) else [spec]
-    return frozenset(margin.model_dump_json(exclude={"name"}) for margin in margins)
 
 
 def _as_in_r(margin: Term, has_rest: bool) -> Term:
@@ -104,6 +96,6 @@ def _share(spec: terms.Interaction, reports: Sequence[Report], lower: terms.Term
         report.matrix if margin.column in lower.reads else report.constant[None]
         for margin, report in zip(spec.terms, reports, strict=True)
     ]
-    share = _kron(factors).reshape(*(len(factor) for factor in factors[::-1]), -1)
+    share = kron(factors).reshape(*(len(factor) for factor in factors[::-1]), -1)
     theirs = [spec.reads[::-1].index(column) for column in lower.reads[::-1]]
     return np.moveaxis(share, theirs, range(len(theirs))).reshape(-1, share.shape[-1])

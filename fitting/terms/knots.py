@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitting.arrays import Floats
-from fitting.profile import Profile
+from fitting.data.profile import Profile
+from fitting.data.training import Covariate
 from fitting.terms.term import reduced
-from fitting.training import Covariate
 from schemas.base import Notice, Position
 from schemas.errors import InputError, listing
 from schemas.limits import Limits, require_within

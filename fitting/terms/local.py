@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from fitting.arrays import Floats
-from fitting.profile import Profile
+from fitting.data.profile import Profile
+from fitting.data.training import Training
 from fitting.solver.local import Neighbourhoods
-from fitting.terms.cubic import Cubic
+from fitting.terms.splines import cubic_spline
 from fitting.terms.term import Term
-from fitting.training import Training
 from schemas.errors import InputError
 from schemas.terms import Local, chosen
 
@@ -31,11 +31,11 @@ def local(spec: Local, training: Training) -> Term:
         at = training.covariates[spec.column].axis.label(vertices[inside.argmin()])
         raise _too_narrow(spec, f"covers too few distinct values near {at} for degree {degree}")
 
-    cubic = Cubic.on(spec.column, vertices)
+    cubic = cubic_spline(spec.column, vertices)
     return Term(
         spec,
         cubic.basis,
-        cubic.from_values @ cubic.shapes,
+        cubic.map,
         penalties=(cubic.roughness,) if len(vertices) > 2 else (),
         df=float(np.clip(1.2 * (degree + 1) / span - 1, 1.5, len(vertices) - 1)),
         neighbourhoods=Neighbourhoods(vertices, radii, degree, cubic.shapes),

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fitting.bases.bsplines import bsplines
+from fitting.data.training import Training
 from fitting.report import Report
 from fitting.terms.knots import place_knots
 from fitting.terms.term import Term
-from fitting.training import Training
 from schemas.limits import require_within
 from schemas.terms import NaturalSpline, chosen
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fitting.bases.bsplines import bsplines
+from fitting.data.training import Training
 from fitting.terms.knots import place_knots
 from fitting.terms.powers import in_powers
 from fitting.terms.term import Term
-from fitting.training import Training
 from schemas.limits import require_within
 from schemas.terms import Piecewise, chosen
 

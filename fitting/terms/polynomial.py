@@ -4,9 +4,9 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.bases.pieces import Pieces
+from fitting.data.training import Training
 from fitting.terms.powers import in_powers
 from fitting.terms.term import Term
-from fitting.training import Training
 from schemas.errors import InputError
 from schemas.limits import require_within
 from schemas.terms import Polynomial, chosen

@@ -4,8 +4,8 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.bases.pieces import Pieces
+from fitting.data.variable import Axis
 from fitting.report import Report
-from fitting.variable import Axis
 
 
 def in_powers(axis: Axis, pieces: Pieces, map: Floats, jumps: range = range(0)) -> Report:

@@ -1,16 +1,20 @@
-"""A penalized cubic spline, whose smoothness REML chooses or a df fixes."""
+"""A penalized spline, whose smoothness REML chooses or a df fixes."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from fitting.arrays import Floats
-from fitting.terms.cubic import Cubic
+from fitting.bases import Pieces, Product
+from fitting.data.training import Covariate, Training
+from fitting.terms.shapes import shape_constraints
+from fitting.terms.splines import Spline, cubic_spline, cyclic_spline, p_spline
 from fitting.terms.term import Term, reduced
-from fitting.training import Training
 from schemas.errors import InputError
 from schemas.limits import require_within
-from schemas.terms import Smooth, chosen
+from schemas.terms import Factor, Smooth, chosen
 
 FIRST_K = 20
 """Where the search for a large enough basis starts."""
@@ -24,30 +28,117 @@ def smooth(spec: Smooth, training: Training) -> Term:
     covariate, limit = training.number(spec.column), training.limits.max_basis_size
     df = None if spec.df is None else chosen(spec.df)
     require_within(limit, max(spec.k or 0, df or 0), f"The k or df on {spec.column!r}")
-    distinct = len(covariate.profile.distinct)
     default = FIRST_K if df is None else max(_SPLINE_KNOTS, math.ceil(_KNOTS_PER_DF * df))
-    count, profile = min(spec.k or default, distinct, limit), covariate.profile
-    knots = profile.spread(count) if df is None else _thinned(profile.distinct, count)
-    if df is not None and df > len(knots) - 1:
+    room = largest_k(spec, covariate)
+    k = min(spec.k or default, room, limit)
+    spline, knots = _spline(spec, covariate, k)
+    if df is not None and df > len(spline.roughness):
         raise InputError(
             "too_few_values",
-            f"A df of {df:g} on {spec.column!r} needs more than the {len(knots)} knots that its k "
-            f"and its {distinct:,} distinct values allow. Lower the df.",
+            f"A df of {df:g} on {spec.column!r} needs more than the k of {k} that was asked, or "
+            "that its distinct values allow. Lower the df.",
         )
-    cubic = Cubic.on(spec.column, knots)
-    size = 1 if df == 1 else len(knots) - 1
+    if df == 1 and spec.basis != "cyclic":
+        spline = replace(spline, shapes=spline.shapes[:, :1], roughness=np.zeros(1))
+
+    term = (
+        _plain(spec, spline, training) if spec.by is None else _by(spec, spec.by, spline, training)
+    )
     notices = reduced(
         spec.column,
-        f"{spec.column!r} has only {distinct} distinct values, so its smooth has that many knots.",
+        f"{spec.column!r} has {len(covariate.profile.distinct)} distinct values, so k is {k}.",
     )
-    return Term(
-        spec.model_copy(update={"k": max(len(knots), 3)}),
-        cubic.basis,
-        cubic.from_values @ cubic.shapes[:, :size],
-        penalties=(cubic.roughness,) if size > 1 else (),
+    return replace(
+        term,
+        spec=spec.model_copy(update={"k": max(k, 3)}),
         df=df,
-        landmarks={"knots": covariate.axis.positions(knots)},
-        notices=notices if distinct < (spec.k or (0 if df else _FEW_VALUES)) else (),
+        periodic=frozenset([spec.column] if spec.period else []),
+        landmarks={"knots": covariate.axis.positions(knots), **term.landmarks},
+        notices=notices if room < (spec.k or (0 if df else _FEW_VALUES)) else (),
+    )
+
+
+def largest_k(spec: Smooth, covariate: Covariate) -> int:
+    """A cycle's two ends are one place, and even B-splines come in at least fours."""
+    distinct = len(covariate.profile.distinct)
+    return distinct if spec.basis == "cubic" else max(4, distinct + (spec.basis == "cyclic"))
+
+
+def is_by_level(spec: Smooth, training: Training) -> bool:
+    factors = (term.column for term in training.asked if isinstance(term, Factor))
+    return spec.by is not None and (training.axes[spec.by].is_category or spec.by in factors)
+
+
+def _spline(spec: Smooth, covariate: Covariate, k: int) -> tuple[Spline, Floats]:
+    profile = covariate.profile
+    if spec.period is not None:
+        start, end = map(covariate.axis.read, spec.period)
+        if not 0 < end - start < np.inf:
+            raise InputError(
+                "bad_knots", f"The period of {spec.column!r} must end after it starts."
+            )
+        knots = np.linspace(start, end, k)
+        return cyclic_spline(spec.column, knots), knots
+    if spec.basis == "pspline":
+        knots = np.linspace(profile.low, profile.high, k - 2)
+        return p_spline(spec.column, knots), knots
+    knots = profile.spread(k) if spec.df is None else _thinned(profile.distinct, k)
+    return cubic_spline(spec.column, knots), knots
+
+
+def _penalties(spline: Spline, select: bool) -> tuple[Floats, ...]:
+    """With `select`, what the roughness leaves free has a penalty of its own."""
+    candidates = [spline.roughness, (spline.roughness == 0) * float(select)]
+    return tuple(penalty for penalty in candidates if penalty.any())
+
+
+def _plain(spec: Smooth, spline: Spline, training: Training) -> Term:
+    select = training.select and spec.df is None
+    spline = spline.centred(training.rows) if select else spline
+    constraints = shape_constraints(spec, spline)
+    return Term(
+        spec, spline.basis, spline.map, None, _penalties(spline, select), constraints=constraints
+    )
+
+
+def _by(spec: Smooth, by: str, spline: Spline, training: Training) -> Term:
+    if not is_by_level(spec, training):
+        if spec.shape:
+            raise InputError(
+                "unsupported", f"A shape does not combine with by a number, as {by!r} is."
+            )
+        profile, spline = training.number(by).profile, spline.with_constant()
+        size = max(abs(profile.low), abs(profile.high))
+        basis = Product(Pieces.line(by, 0, 1 / size), spline.basis)
+        return Term(
+            spec, basis, spline.map, None, _penalties(spline, training.select), is_centred=False
+        )
+
+    covariate, spline = training.category(by), spline.centred(training.rows)
+    values, penalties = covariate.profile.distinct, _penalties(spline, training.select)
+    limits, count = training.limits, len(values)
+    require_within(
+        limits.max_smoothing_parameters,
+        count * len(penalties),
+        f"The number of smoothing parameters by {by!r}",
+    )
+    require_within(
+        limits.max_coefficients,
+        count * len(spline.roughness),
+        f"The number of coefficients by {by!r}",
+    )
+    constraints = shape_constraints(spec, spline)
+    return Term(
+        spec,
+        Product(Pieces.indicators(by, values[1:].copy()), spline.basis),
+        block_diag(*[spline.map] * count),
+        penalties=tuple(
+            np.outer(level, each).ravel() for level in np.eye(count) for each in penalties
+        ),
+        constraints=None if constraints is None else block_diag(*[constraints] * count),
+        is_centred=False,
+        factors=frozenset([by]),
+        landmarks={"levels": [covariate.axis.label(value) for value in values.tolist()]},
     )
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.bases.pieces import Pieces
+from fitting.data.training import Covariate, Training
 from fitting.report import Report
 from fitting.terms.knots import Knots, place_knots, read_knots
 from fitting.terms.term import Term, reduced
-from fitting.training import Covariate, Training
 from schemas.limits import require_within
 from schemas.terms import Step, chosen
 

@@ -28,6 +28,10 @@ class Term:
     """Fixes the penalty's weight by the trace of the term's own smoother, in place of REML."""
     neighbourhoods: Neighbourhoods | None = None
     """Makes the term a local regression. Its penalty then only serves to start the fit."""
+    constraints: Floats | None = None
+    """C, where the term's shape is that C β ≥ 0."""
+    is_centred: bool = True
+    """Whether mgcv centres this kind of penalized term, which its intercept reflects."""
     periodic: frozenset[str] = frozenset()
     """The columns in which the term repeats."""
     factors: frozenset[str] = frozenset()
@@ -43,6 +47,11 @@ class Term:
     @property
     def unpenalized(self) -> Mask:
         return np.asarray(sum(self.penalties, np.zeros(self.map.shape[1])) == 0)
+
+    @property
+    def is_rigid(self) -> bool:
+        """Whether the term needs all its columns, so that none can be dropped as aliased."""
+        return self.neighbourhoods is not None or self.constraints is not None
 
     def as_reported(self) -> "Term":
         """The same term, fitted in the coefficients that it reports, if rounding allows."""

@@ -5,9 +5,9 @@ import pywt
 
 from fitting.arrays import Floats
 from fitting.bases.pieces import Pieces
+from fitting.data.training import Training
 from fitting.report import Report
 from fitting.terms.term import Term
-from fitting.training import Training
 from schemas.limits import require_within
 from schemas.terms import Wavelet
 

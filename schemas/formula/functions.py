@@ -106,7 +106,7 @@ def _spline(call: Call, fields: Fields) -> Fields:
     return fields if fields.keys() & {"df", "knots", "n_knots"} else {"n_knots": 0, **fields}
 
 
-_MGCV_BASES = {"cr": "cubic"}
+_MGCV_BASES = {"cr": "cubic", "ps": "pspline", "cc": "cyclic"}
 
 
 def _smooth(call: Call, fields: Fields) -> Fields:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from schemas.terms.base import BaseTerm, Placement, chosen
-from schemas.terms.smoothers import Local, Smooth
+from schemas.terms.smoothers import Local, RandomEffect, Smooth, Tensor
 from schemas.terms.unpenalized import (
     Factor,
     Fourier,
@@ -31,13 +31,17 @@ __all__ = [
     "Piecewise",
     "Placement",
     "Polynomial",
+    "RandomEffect",
     "Smooth",
     "Spline",
     "Step",
+    "Tensor",
     "Term",
     "Unpenalized",
     "Wavelet",
     "chosen",
 ]
 
-Term = Annotated[Unpenalized | Smooth | Local | Interaction, Field(discriminator="type")]
+Term = Annotated[
+    Unpenalized | Smooth | Tensor | RandomEffect | Local | Interaction, Field(discriminator="type")
+]

@@ -45,6 +45,11 @@ class BaseTerm(Schema):
         raise NotImplementedError
 
     @property
+    def margins(self) -> frozenset[str]:
+        """The terms that this one multiplies, as text that is the same wherever they stand."""
+        return frozenset([self.model_dump_json(exclude={"name"})])
+
+    @property
     def open_fields(self) -> list[str]:
         """The fields that are left to cross-validation."""
         return [name for name in self.automatic if isinstance(getattr(self, name), list | str)]

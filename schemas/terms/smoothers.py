@@ -1,11 +1,13 @@
 """Terms that are smoothed: by a penalty, or locally."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, Strict
+from pydantic import Field, Strict, model_validator
 
-from schemas.base import Number, optional
-from schemas.terms.base import Choice, ColumnTerm, Natural, up_to
+from schemas.base import Number, Position, optional
+from schemas.terms.base import BaseTerm, Choice, ColumnTerm, Natural, up_to
+
+Knots = Annotated[int, Strict(), Field(ge=3)]
 
 
 class Smooth(ColumnTerm):
@@ -13,14 +15,73 @@ class Smooth(ColumnTerm):
 
     type: Literal["smooth"] = "smooth"
     """The kind of term."""
-    k: Annotated[int, Strict(), Field(ge=3)] | None = optional()
+    k: Knots | None = optional()
     """The number of knots, which caps the flexibility. By default, enough for the data."""
-    basis: Literal["cubic"] = "cubic"
-    """`cubic`: a natural cubic spline, penalized by its integrated squared second derivative."""
+    basis: Literal["cubic", "pspline", "cyclic"] = "cubic"
+    """`cubic` (`bs="cr"`): a natural spline, penalized by its integrated squared curvature.
+    `pspline` (`bs="ps"`): even B-splines, penalized by second differences. `cyclic` (`bs="cc"`):
+    a cubic spline whose ends join."""
+    period: tuple[Position, Position] | None = optional()
+    """For `cyclic`: the start and the end of one cycle, which are the same place."""
+    shape: Literal["increasing", "decreasing", "convex", "concave"] | None = optional()
+    """A shape that the curve has everywhere."""
+    by: str | None = optional()
+    """A category, for a curve and a smoothness at each level; or a number, which the curve
+    multiplies."""
     df: Choice[Annotated[Number, Field(ge=1)]] | None = optional()
     """In place of REML: a smoothing spline with these degrees of freedom, as in R's `gam`."""
 
     automatic: ClassVar = {"df": up_to(10)}
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (self.column,) if self.by is None else (self.column, self.by)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.basis == "cyclic") != (self.period is not None):
+            raise ValueError("a cyclic smooth needs period: [start, end], and no other takes it")
+        if self.basis != "cubic" and self.k == 3:
+            raise ValueError(f"a {self.basis} smooth needs a k of at least 4")
+        if self.basis == "cyclic" and self.shape:
+            raise ValueError(f"a cyclic smooth ends where it starts, so it cannot be {self.shape}")
+        if self.by == self.column:
+            raise ValueError("by must be another column")
+        if self.by is not None and self.df is not None:
+            raise ValueError("df does not combine with by: let REML choose the smoothness")
+        return self
+
+
+class Tensor(BaseTerm):
+    """A smooth surface over two or three columns, as mgcv's `te(x, z)` and `ti(x, z)`."""
+
+    type: Literal["tensor"] = "tensor"
+    """The kind of term."""
+    columns: Annotated[list[str], Field(min_length=2, max_length=3)]
+    """The margins, each a cubic smooth with its own smoothness."""
+    k: Knots | list[Knots] = 5
+    """The number of knots in each margin, or one number for all."""
+    interaction_only: Annotated[bool, Strict()] = False
+    """Leave out what any fewer of the columns could do, as `ti` does."""
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return tuple(self.columns)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(self.columns)) < len(self.columns):
+            raise ValueError("the columns of a tensor must differ")
+        if isinstance(self.k, list) and len(self.k) != len(self.columns):
+            raise ValueError("give one k, or one for each column")
+        return self
+
+
+class RandomEffect(ColumnTerm):
+    """An intercept for each level, shrunk towards zero: `s(g, bs="re")`."""
+
+    type: Literal["random_effect"] = "random_effect"
+    """The kind of term."""
 
 
 class Local(ColumnTerm):

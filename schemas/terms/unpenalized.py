@@ -175,6 +175,10 @@ class Interaction(BaseTerm):
     def reads(self) -> tuple[str, ...]:
         return tuple(term.column for term in self.terms)
 
+    @property
+    def margins(self) -> frozenset[str]:
+        return frozenset().union(*(term.margins for term in self.terms))
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if len(set(self.reads)) < len(self.reads):

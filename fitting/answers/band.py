@@ -1,0 +1,52 @@
+"""A curve with its standard errors and interval, on either scale."""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from fitting.arrays import Batch, Floats
+from fitting.data.variable import UNSEEN
+from fitting.families.links import LINKS
+from fitting.kernels.columns import count_outside
+from fitting.model import Model
+from schemas.errors import InputError
+
+_LARGEST = sys.float_info.max
+
+
+class Band(NamedTuple):
+    """Each is (answers, rows)."""
+
+    value: Floats
+    se: Floats
+    lower: Floats
+    upper: Floats
+
+
+def band(model: Model, eta: Floats, covariance: Floats, as_mean: bool, reach: float) -> Band:
+    """Build the interval on the link scale, `reach` standard errors each way, and carry it over."""
+    family = model.family
+    link = family.link if as_mean else LINKS["identity"]
+    centre, variance = (family.towards_mean if as_mean else family.on_link_scale)(eta, covariance)
+    variance = np.maximum(variance, 0)
+    margin = reach * np.sqrt(variance)
+    with np.errstate(all="ignore"):
+        lower, upper = link.mean(centre - margin), link.mean(centre + margin)
+        slope = link.slope(centre)
+        value = family.mean(eta) if as_mean else centre
+    lower, upper = np.where(slope < 0, [upper, lower], [lower, upper])
+    return Band(value, np.sqrt(variance) * np.abs(slope), lower, upper)
+
+
+def refuse_overflow(answers: Floats, columns: Batch) -> None:
+    if count_outside(answers.ravel(), -_LARGEST, _LARGEST):
+        row = int(np.isfinite(answers).all(axis=0).argmin())
+        name = max(
+            columns, key=lambda name: abs(columns[name][row]) * (columns[name][row] != UNSEEN)
+        )
+        raise InputError(
+            "overflow",
+            f"The answer for row {row} overflows, or has no mean: {name!r} is "
+            f"{columns[name][row]:g} there, too far outside the training range.",
+        )

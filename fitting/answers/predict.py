@@ -1,0 +1,94 @@
+"""Predictions for new rows."""
+
+import numpy as np
+
+from fitting.answers.band import band, refuse_overflow
+from fitting.answers.new_response import prediction_interval, require_spread
+from fitting.answers.screening import screen
+from fitting.arrays import Floats, Indices
+from fitting.families import Family
+from fitting.model import Model
+from schemas.base import Level
+from schemas.prediction import Answers, Predictions, PredictOptions
+from schemas.table import Table
+
+
+def predict(model: Model, table: Table, options: PredictOptions, count: int = 1) -> Predictions:
+    """`count` is the number of rows for a model without terms, whose table has no columns."""
+    family, classes, posterior = model.family, model.summary.classes, model.posterior
+    tails, as_mean = options.extrapolation, options.scale == "response"
+    spread = require_spread(model, as_mean) if options.interval == "prediction" else None
+    rows = screen(
+        table,
+        model.variables.values(),
+        model.features,
+        tails,
+        options.on_missing,
+        options.on_unseen,
+    )
+    count = next(map(len, rows.columns.values()), count)
+
+    def checked(values: Floats) -> Floats:
+        if len(rows.null):
+            values[:, rows.null] = 0
+        refuse_overflow(values, rows.columns)
+        return values
+
+    def answer(values: Floats) -> Answers:
+        if len(rows.null):
+            values[:, rows.null] = np.nan
+        return model.by_class(values)
+
+    curve = model.curve(tails)
+    eta = checked(curve.value(count, rows.columns))
+    if model.asked.offsets:
+        eta += model.offset(rows.columns)
+    prediction = (
+        checked(_mean(family, eta))
+        if as_mean and not family.is_least_squares
+        else family.per_answer(eta)
+    )
+    likeliest = (
+        _likeliest(prediction if as_mean else _mean(family, eta), classes, rows.null)
+        if classes
+        else None
+    )
+    se = lower = upper = baseline = contributions = None
+    if options.interval:
+        variance = curve.variance(count, rows.columns)
+        variance = variance if np.isnan(posterior.scale) else checked(variance)
+        _, spreads, lows, highs = band(
+            model, eta, variance, as_mean, posterior.reference.quantile(options.level)
+        )
+        if spread:
+            variance = np.maximum(variance, 0) + model.unseen_variance(rows.columns)
+            lows, highs = prediction_interval(model, spread, eta, variance, options.level)
+        se, lower, upper = map(answer, (spreads, lows, highs))
+    if options.contributions:
+        baseline = model.by_class(family.per_answer(curve.coefficients[:, 0]).tolist())
+        effects = {
+            b.name: model.curve(tails, b.name).value(count, rows.columns) for b in model.blocks
+        }
+        contributions = {name: answer(family.per_answer(checked(e))) for name, e in effects.items()}
+    return Predictions(
+        prediction=answer(prediction),
+        extrapolated=rows.extrapolated,
+        warnings=rows.notices + model.scale_notices,
+        se=se,
+        lower=lower,
+        upper=upper,
+        classes=likeliest,
+        baseline=baseline,
+        contributions=contributions,
+    )
+
+
+def _mean(family: Family, eta: Floats) -> Floats:
+    with np.errstate(over="ignore", divide="ignore"):
+        return family.mean(eta)
+
+
+def _likeliest(chances: Floats, classes: list[Level], null: Indices) -> list[Level | None]:
+    codes = chances.argmax(axis=0) if len(chances) > 1 else (chances[0] > 0.5).astype(np.intp)
+    codes[null] = -1
+    return list(np.array([*classes, None], object)[codes].tolist())

@@ -1,0 +1,56 @@
+"""Draws of a curve from its posterior, and the width of a band that holds all of it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fitting.answers.curve import Curve
+from fitting.arrays import Batch, Floats
+from fitting.posterior import Reference
+
+_DRAWS = 10_000
+_AT_ONCE = 1_000
+_MOST_POINTS = 1_000
+
+
+def map_draws(
+    curve: Curve, reference: Reference, points: Batch, task: Callable[[Floats], Floats]
+) -> Floats:
+    """Join `task`'s results for seeded draws, each (draws, m, points), of the curve's error."""
+    count = len(next(iter(points.values())))
+    variances, axes = np.linalg.eigh(
+        np.nan_to_num(curve.covariance / np.outer(*[_lengths(curve)] * 2))
+    )
+    kept = variances > 1e-12 * variances.max(initial=0)
+    root = (axes[:, kept] * np.sqrt(variances[kept]) * _lengths(curve)[:, None]).T
+    columns = curve.design.dense(count, points, curve.lift)
+    errors = (root.reshape(-1, len(columns)) @ columns).reshape(len(root), len(curve.raw) * count)
+    random, results = np.random.default_rng(0), []
+    for _ in range(_DRAWS // _AT_ONCE):
+        normal = random.standard_normal((_AT_ONCE, len(root)))
+        if reference.df:
+            normal /= np.sqrt(random.chisquare(reference.df, (_AT_ONCE, 1)) / reference.df)
+        results.append(task((normal @ errors).reshape(_AT_ONCE, -1, count)))
+    return np.concatenate(results)
+
+
+def critical_value(curve: Curve, reference: Reference, points: Batch, level: float) -> float:
+    """The multiple of the standard error that the curve stays within at every point at once."""
+    count = len(next(iter(points.values())))
+    if count > _MOST_POINTS:
+        chosen = np.random.default_rng(0).choice(count, _MOST_POINTS, replace=False)
+        points, count = {name: x[chosen] for name, x in points.items()}, _MOST_POINTS
+    variance = curve.variance(count, points)[np.equal(*np.triu_indices(len(curve.raw)))]
+    if not variance.max() > 0:
+        return reference.quantile(level)
+    precision = np.where(
+        variance > 1e-12 * variance.max(), 1 / np.sqrt(np.abs(variance) + 1e-300), 0
+    )
+    worst = map_draws(
+        curve, reference, points, lambda errors: (np.abs(errors) * precision).max(axis=(1, 2))
+    )
+    return max(float(np.quantile(worst, level)), reference.quantile(level))
+
+
+def _lengths(curve: Curve) -> Floats:
+    return np.asarray(np.sqrt(np.nan_to_num(curve.covariance.diagonal())) + 1e-150)

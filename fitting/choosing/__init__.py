@@ -1,0 +1,1 @@
+"""The choices that are made by fitting more than once."""

@@ -1,0 +1,185 @@
+"""The choices that depend on the response: among a term's candidates, and of a smooth's `k`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from fitting.choosing.basis_size import enlarge
+from fitting.choosing.folds import Fold, leave_one_out, make_folds
+from fitting.choosing.sample import Sample
+from fitting.data.observations import Observations
+from fitting.estimate import Estimate
+from fitting.families import Family
+from schemas import terms as specs
+from schemas.base import Notice
+from schemas.errors import InputError
+from schemas.folds import Folds
+from schemas.limits import require_within
+from schemas.summary import Selection
+
+Terms = list[specs.Term]
+
+
+@dataclass(frozen=True)
+class Chosen:
+    estimate: Estimate
+    selections: dict[int, Selection]
+    """By the term's index."""
+    notices: list[Notice]
+
+
+@dataclass
+class Budget:
+    """Counts the fits that need their own passes over the rows."""
+
+    limit: int
+    spent: int = 0
+
+    def expect(self, fits: int) -> None:
+        require_within(
+            self.limit, self.spent + fits, "The number of fits for these candidates and folds"
+        )
+
+    def spend(self, fits: int) -> None:
+        self.expect(fits)
+        self.spent += fits
+
+
+def choose(asked: Sequence[specs.Term], sample: Sample, folds: Folds, budget: Budget) -> Chosen:
+    """Search one term at a time, the others held, until no choice changes. Then grow the bases."""
+    fields = {index: term.open_fields[0] for index, term in enumerate(asked) if term.open_fields}
+    search = _Search(sample, folds, budget)
+    options = {index: asked[index].candidates(name) for index, name in fields.items()}
+    if options:
+        budget.expect(search.cost * sum(map(len, options.values())))
+    terms = list(asked)
+    for index, name in fields.items():
+        terms = _with(terms, index, name, _simplest(name, options[index]))
+
+    selections: dict[int, Selection] = {}
+    notices: dict[int, list[Notice]] = {}
+    waiting = list(fields)
+    while waiting:
+        index = waiting.pop(0)
+        best, notices[index] = search.best(terms, index, fields[index], options[index])
+        selections[index] = best
+        if best.chosen != getattr(terms[index], best.field):
+            terms = _with(terms, index, best.field, best.chosen)
+            waiting += [other for other in fields if other != index and other not in waiting]
+    return Chosen(_grown(terms, sample), selections, [n for each in notices.values() for n in each])
+
+
+def search_cost(asked: Sequence[specs.Term], sample: Sample, folds: Folds) -> int:
+    """The least number of counted fits that `choose` takes."""
+    candidates = sum(len(term.candidates(name)) for term in asked for name in term.open_fields)
+    return candidates and candidates * _Search(sample, folds, Budget(0)).cost
+
+
+def _with(terms: Terms, index: int, name: str, value: float) -> Terms:
+    return [*terms[:index], terms[index].model_copy(update={name: value}), *terms[index + 1 :]]
+
+
+def _simplest(name: str, candidates: list[float]) -> float:
+    return max(candidates) if name == "span" else min(candidates)
+
+
+def _grown(asked: Terms, sample: Sample) -> Estimate:
+    """Fit, and fit again for as long as a smooth without a `k` needs a larger one."""
+    terms, found = asked, sample.fit(asked)
+    while larger := enlarge(asked, found, sample.training):
+        for index, k in larger.items():
+            terms = _with(terms, index, "k", k)
+        try:
+            found = sample.fit(terms)
+        except InputError as error:
+            if error.code != "limit_exceeded":
+                raise
+            break
+    return found
+
+
+@dataclass
+class _Search:
+    sample: Sample
+    folds: Folds
+    budget: Budget
+    _family: Family | None = None
+    """Deviances compare only at the same theta or power, so all take those of one fit."""
+    _scores: dict[str, tuple[float, float] | InputError] = field(default_factory=dict)
+
+    @cached_property
+    def _folds(self) -> list[Fold]:
+        return make_folds(self.sample, self.folds)
+
+    @property
+    def cost(self) -> int:
+        """The counted fits for one candidate."""
+        if self.sample.outcome.family.is_least_squares and self.folds.time_column is None:
+            return 1
+        return len(self._folds)
+
+    def best(
+        self, terms: Terms, index: int, name: str, candidates: list[float]
+    ) -> tuple[Selection, list[Notice]]:
+        if self.folds.folds != "loo":
+            _ = self._folds  # A fault in the folds is not the first candidate's.
+        if self.sample.outcome.family.estimates and self._family is None:
+            self._family = self.sample.fit(terms).problem.family
+        results = {value: self._result(_with(terms, index, name, value)) for value in candidates}
+        scores = {value: found for value, found in results.items() if isinstance(found, tuple)}
+        refusals = {value: found for value, found in results.items() if value not in scores}
+        if not scores:
+            raise next(error for error in refusals.values() if isinstance(error, InputError))
+        least = min(score for score, _ in scores.values())
+        tied = [value for value, (score, _) in scores.items() if score <= least * (1 + 1e-10)]
+        selection = Selection(
+            field=name,
+            candidates=list(candidates),
+            scores=[scores[value][0] if value in scores else None for value in candidates],
+            se=[scores[value][1] if value in scores else None for value in candidates],
+            chosen=_simplest(name, tied),
+        )
+        notices = [
+            Notice(
+                code="candidate_skipped",
+                column=terms[index].reads[0],
+                detail=f"{name} = {value:g} for {terms[index].name!r} has no score. {error}",
+            )
+            for value, error in refusals.items()
+        ]
+        return selection, notices
+
+    def _result(self, terms: Terms) -> tuple[float, float] | InputError:
+        key = "".join(term.model_dump_json() for term in terms)
+        if key not in self._scores:
+            self.budget.spend(self.cost)
+            try:
+                self._scores[key] = self._score(terms)
+            except InputError as error:
+                if error.code == "limit_exceeded":
+                    raise
+                self._scores[key] = error
+        return self._scores[key]
+
+    def _score(self, terms: Terms) -> tuple[float, float]:
+        """The mean held-out deviance per row, and its standard error over the folds."""
+        family = self._family or self.sample.outcome.family
+        full = self.sample.fit(terms) if self.folds.time_column is None else None
+        if full and self.folds.folds == "loo" and (eta := leave_one_out(full)) is not None:
+            means = family.working(Observations.gathered(self.sample.rows), eta).deviance
+            sizes = np.ones(len(means))
+        else:
+            sizes = np.array([len(fold.held) for fold in self._folds], float)
+            means = np.empty(len(sizes))
+            for place, fold in enumerate(self._folds):
+                with fold.blamed():
+                    eta = fold.predict(fold.others.fit(terms))
+                fold.others.forget()
+                means[place] = family.working(Observations.gathered(fold.held), eta).deviance.mean()
+        score = float(np.average(means, weights=sizes))
+        if not np.isfinite(score):
+            raise InputError("overflow", "Its held-out predictions overflow.")
+        spread = np.average((means - score) ** 2, weights=sizes) / (len(means) - 1)
+        return score, float(np.sqrt(spread))

@@ -1,0 +1,143 @@
+"""What the rows say about one column: its range, distinct values and quantiles."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitting.arrays import Floats, Indices, Key
+from fitting.data.rows import Rows
+from fitting.kernels.columns import sample_by_hash
+from fitting.kernels.pieces import locate
+
+MOST_DISTINCT = 65_536
+_SCAN_ROWS = 1 << 17
+"""A scan of fewer rows than this is over before a thread has woken."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sorted distinct values, and how often each occurs."""
+
+    values: Floats
+    counts: Indices
+
+    @staticmethod
+    def of(values: Floats) -> "Tally":
+        return Tally(*np.unique(values, return_counts=True))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        values = np.concatenate([self.values, other.values])
+        order = np.argsort(values, kind="stable")
+        values, counts = values[order], np.concatenate([self.counts, other.counts])[order]
+        firsts = np.flatnonzero(np.diff(values, prepend=-np.inf))
+        return Tally(values[firsts], np.add.reduceat(counts, firsts))
+
+    def at_ranks(self, ranks: Indices) -> Floats:
+        return self.values[np.searchsorted(np.cumsum(self.counts), ranks, side="right")]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Each fact is learned when it is first asked for, in passes whose memory is bounded."""
+
+    rows: Rows
+    key: Key
+
+    @cached_property
+    def _extent(self) -> tuple[float, float, float]:
+        def scan(part: Rows) -> tuple[float, float, float]:
+            x = part.whole()[self.key]
+            return x.min(), x.max(), x.sum()
+
+        lows, highs, sums = zip(*self.rows.map(scan, _SCAN_ROWS), strict=True)
+        return float(np.min(lows)), float(np.max(highs)), float(np.sum(sums)) / len(self.rows)
+
+    @property
+    def low(self) -> float:
+        """The least value; NaN if any is missing."""
+        return self._extent[0]
+
+    @property
+    def high(self) -> float:
+        return self._extent[1]
+
+    @property
+    def mean(self) -> float:
+        return self._extent[2]
+
+    @cached_property
+    def _sketch(self) -> Tally | Floats:
+        """A full tally or, past `MOST_DISTINCT` values, those with the smallest hashes."""
+        share = 1.05 * MOST_DISTINCT / len(self.rows)
+        while share < 1:
+            sample = self._sample(share)
+            if len(sample) > MOST_DISTINCT:
+                return sample
+            share *= 1.1 * MOST_DISTINCT / len(sample)
+        return self.rows.total(lambda part: Tally.of(part.whole()[self.key]), _SCAN_ROWS)
+
+    def _sample(self, share: float) -> Floats:
+        def scan(part: Rows) -> Floats:
+            return _distinct(sample_by_hash(part.whole()[self.key], share))
+
+        return _distinct(np.concatenate([[self.low, self.high], *self.rows.map(scan, _SCAN_ROWS)]))
+
+    @property
+    def tally(self) -> Tally | None:
+        """Every value with its count, unless there are too many."""
+        return self._sketch if isinstance(self._sketch, Tally) else None
+
+    @property
+    def distinct(self) -> Floats:
+        """The sorted distinct values, or a sample of them that includes both ends."""
+        return self._sketch.values if isinstance(self._sketch, Tally) else self._sketch
+
+    def spread(self, count: int) -> Floats:
+        """`count` evenly spaced quantiles of the distinct values, both ends included."""
+        places = np.linspace(0, len(self.distinct) - 1, count)
+        below = np.minimum(places.astype(np.intp), len(self.distinct) - 2)
+        low, high = self.distinct[below], self.distinct[below + 1]
+        return np.append((low + (places - below) * (high - low))[:-1], self.high)
+
+    def quantiles(self, count: int) -> Floats:
+        """The `count` exact quantiles (R's type 7) that cut the rows into equal shares."""
+        ranks, rest = np.divmod((len(self.rows) - 1) * np.arange(1, count + 1), count + 1)
+        low, high = self.at_ranks(np.array([ranks, ranks + (rest > 0)]))
+        return np.asarray(low + rest / (count + 1) * (high - low))
+
+    @cached_property
+    def _buckets(self) -> tuple[Floats, Indices]:
+        """Some 4,000 of the distinct values, and the count of rows before, between and after."""
+        edges = np.append(self.distinct[:-1:16], self.high)
+
+        def count(part: Rows) -> Indices:
+            return np.bincount(locate(part.whole()[self.key], edges), minlength=len(edges) + 1)
+
+        return edges, self.rows.total(count)
+
+    @property
+    def histogram(self) -> Tally:
+        """The tally or, if there is none, that of the values rounded down to some 4,000."""
+        return self.tally or Tally(self._buckets[0], self._buckets[1][1:])
+
+    def at_ranks(self, ranks: Indices) -> Floats:
+        """Order statistics, counted from 0: count rows by bucket, then sort only those needed."""
+        if self.tally is not None:
+            return self.tally.at_ranks(ranks)
+        edges, sizes = self._buckets
+        buckets = np.searchsorted(np.cumsum(sizes), ranks, side="right")
+        wanted = np.zeros(len(sizes), bool)
+        wanted[buckets] = True
+
+        def collect(part: Rows) -> Tally:
+            x = part.whole()[self.key]
+            return Tally.of(x[wanted.take(locate(x, edges))])
+
+        skipped = np.cumsum(np.where(wanted, 0, sizes))
+        return self.rows.total(collect).at_ranks(ranks - skipped[buckets])
+
+
+def _distinct(values: Floats) -> Floats:
+    values.sort()
+    return values[np.diff(values, prepend=-np.inf) > 0]

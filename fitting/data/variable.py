@@ -1,0 +1,122 @@
+"""A column as a fitted model knows it."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from fitting.arrays import Floats
+from schemas.base import Level, Position
+from schemas.errors import InputError
+from schemas.table import Column, ColumnType, Input, to_days, to_iso
+
+UNSEEN = -1e308
+"""Stands for a random effect's level that the model has not seen: it is below every other."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Translates between a column's floats and the values that callers use."""
+
+    name: str
+    type: ColumnType
+    zoned: bool
+    labels: list[Level]
+    """A category's levels, which its floats index."""
+    stray: str | None = None
+    """In a category that is mostly numbers or dates, the first value that is not one."""
+
+    @staticmethod
+    def of(name: str, column: Column) -> "Axis":
+        return Axis(name, column.type, column.zoned, list(column.levels), column.stray)
+
+    @property
+    def is_category(self) -> bool:
+        return self.type in ("category", "boolean")
+
+    @property
+    def stray_note(self) -> str:
+        return "" if self.stray is None else f" (because it holds {self.stray!r})"
+
+    def starting_with(self, labels: list[Level]) -> tuple["Axis", Floats]:
+        """The axis with these levels before its others, and the new index of each old level."""
+        places = {spelling(label): (code, label) for code, label in enumerate(labels)}
+        codes = [places.setdefault(spelling(old), (len(places), old))[0] for old in self.labels]
+        return replace(self, labels=[label for _, label in places.values()]), np.array(codes, float)
+
+    def position(self, value: float) -> Position:
+        return to_iso(value, self.zoned) if self.type == "datetime" else float(value)
+
+    def positions(self, values: Floats) -> list[Position]:
+        return [self.position(value) for value in values.tolist()]
+
+    def label(self, value: float) -> Level:
+        """Show a value as a level: a whole number is an integer."""
+        if self.is_category:
+            return self.labels[int(value)]
+        if self.type == "number" and value == int(value) and abs(value) < 2**53:
+            return int(value)
+        return self.position(value)
+
+    def read(self, value: Level) -> float:
+        """The float for a value given in a spec; -1 for a level that the column lacks."""
+        if self.is_category:
+            spellings = [spelling(label) for label in self.labels]
+            return spellings.index(spelling(value)) if spelling(value) in spellings else -1
+        if self.type == "datetime":
+            return self._read_time(value)
+        try:
+            number = float(value)
+        except (ValueError, OverflowError):
+            number = np.nan
+        if not np.isfinite(number):
+            raise InputError(
+                "wrong_type", f"{self.name!r} holds numbers, and {value!r} is not one."
+            )
+        return number
+
+    def _read_time(self, value: Level) -> float:
+        try:
+            moment = datetime.fromisoformat(value if isinstance(value, str) else "")
+        except ValueError:
+            raise InputError(
+                "wrong_type", f"{self.name!r} holds datetimes: write {value!r} as ISO 8601 text."
+            ) from None
+        if (moment.tzinfo is not None) != self.zoned:
+            have = "have a zone" if self.zoned else "have no zone"
+            raise InputError("mixed_zones", f"The times in {self.name!r} {have}, unlike {value!r}.")
+        return to_days(moment)
+
+
+def spelling(level: Level) -> str:
+    """A level as text, as in a JSON key."""
+    if isinstance(level, bool):
+        return str(level).lower()
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """What the training rows fixed about a column that terms read."""
+
+    axis: Axis
+    range: tuple[float, float] | None
+    """Set where a term uses the column as a number."""
+    levels: Floats | None
+    """Set where a term uses the column as a factor."""
+    typical: float
+    """The most common level, or else the mean."""
+    is_unbounded: bool = False
+    """Whether the column is periodic or an offset, so that no value is an extrapolation."""
+    is_open: bool = False
+    """Whether only random effects read the column, so that a new level is no error."""
+
+    def describe(self) -> Input:
+        axis = self.axis
+        return Input(
+            name=axis.name,
+            type=axis.type,
+            range=self.range and (axis.position(self.range[0]), axis.position(self.range[1])),
+            levels=None if self.levels is None else [axis.label(x) for x in self.levels.tolist()],
+            zoned=axis.zoned if axis.type == "datetime" else None,
+        )

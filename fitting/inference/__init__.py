@@ -1,0 +1,1 @@
+"""What a fit says, and how surely: its statistics, tests, coefficients and warnings."""

@@ -1,0 +1,90 @@
+"""The test that a term is zero."""
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from fitting.arrays import Floats, Indices
+from fitting.estimate import Estimate
+from fitting.inference.chi_squares import upper_tail
+
+
+def term_test(estimate: Estimate, index: int, own: Indices, rank: float) -> tuple[float, float]:
+    """The statistic and p-value. `own` has the term's places in every linear predictor."""
+    term, posterior = estimate.terms[index], estimate.posterior
+    if not len(own) or not posterior.scale > 0:
+        return np.nan, np.nan
+    if term.penalties and not term.unpenalized.any() and term.df is None:
+        return _variance_test(estimate, own)
+    if term.penalties:
+        return _truncated_test(estimate, own, rank)
+    beta, covariance = _as_in_r(estimate, index, own)
+    se = np.sqrt(covariance.diagonal())
+    chi_square = beta / se @ np.linalg.lstsq(covariance / se / se[:, None], beta / se)[0]
+    return posterior.reference.wald(float(chi_square), len(own))
+
+
+def _truncated_test(estimate: Estimate, own: Indices, rank: float) -> tuple[float, float]:
+    """Wood (2013): Wald's test on the fitted curve, along its `rank` most variable directions.
+
+    A fractional rank couples the last two, with a sign that is arbitrary; both are averaged.
+    """
+    posterior, block = estimate.posterior, np.ix_(own, own)
+    root = _root(estimate.solution.quadratic.hessian[block])
+    variances, axes = np.linalg.eigh(root @ posterior.covariance[block] @ root.T)
+    kept = np.flatnonzero(variances > 1e-14 * variances[-1])[::-1]
+    scores = (root @ posterior.coefficients[own]) @ axes[:, kept] / np.sqrt(variances[kept])
+    rank = float(np.clip(rank, 1, len(kept)))
+    whole, part = int(rank), rank % 1
+    if part < 1e-9:
+        return posterior.reference.wald(float(scores[:whole] @ scores[:whole]), whole)
+    centre = scores[:whole] @ scores[:whole] + part * scores[whole] ** 2
+    coupling = np.sqrt(2 * part * (1 - part)) * scores[whole - 1] * scores[whole]
+    larger = (1 + part + np.sqrt(1 - part**2)) / 2
+    weights = np.r_[np.ones(whole - 1), larger, 1 + part - larger]
+    tails = [
+        upper_tail(centre + sign * coupling, weights, posterior.reference.df) for sign in (1, -1)
+    ]
+    return posterior.reference.wald(float(centre), rank)[0], float(np.mean(tails))
+
+
+def _variance_test(estimate: Estimate, own: Indices) -> tuple[float, float]:
+    """For a term that is penalized in every direction, as a random effect is, zero lies on the
+    boundary. The statistic is βᵀMβ, with M the information that the other terms leave for it; if
+    the term is zero, that is a sum of χ², weighted by its own smoother's squared eigenvalues."""
+    fit, posterior = estimate.fit, estimate.posterior
+    hessian, others = (
+        estimate.solution.quadratic.hessian,
+        np.setdiff1d(np.arange(len(fit.penalty)), own),
+    )
+    rest = hessian[np.ix_(others, others)] + np.diag(fit.penalty[others])
+    cross, root = hessian[np.ix_(others, own)], np.sqrt(fit.penalty[own])
+    information = hessian[np.ix_(own, own)] - cross.T @ np.linalg.solve(rest, cross)
+    strengths = np.maximum(np.linalg.eigvalsh(information / root / root[:, None]), 0)
+    weights, beta = (strengths / (1 + strengths)) ** 2, posterior.coefficients[own]
+    weights = weights[weights > 1e-12 * weights.max()]
+    if not len(weights) or np.trace(information) < 1e-9 * np.trace(hessian[np.ix_(own, own)]):
+        return np.nan, np.nan
+    statistic = float(beta @ information @ beta) / posterior.scale
+    return posterior.reference.wald(statistic, len(weights))[0], upper_tail(
+        statistic, weights, posterior.reference.df
+    )
+
+
+def _root(gram: Floats) -> Floats:
+    """R with RᵀR the Gram matrix, which need not have full rank."""
+    sizes, axes = np.linalg.eigh(gram)
+    return np.asarray((axes * np.sqrt(np.maximum(sizes, 0))).T)
+
+
+def _as_in_r(estimate: Estimate, index: int, own: Indices) -> tuple[Floats, Floats]:
+    """Beside an interaction, R tests a term where the other columns are 0, not at their means."""
+    beta, covariance = estimate.posterior.coefficients, estimate.posterior.covariance
+    problem = estimate.problem
+    starts = np.arange(0, len(beta), problem.lift.shape[1])
+    if estimate.terms[index].report:
+        matrix, places = estimate.reported(index)
+        if len(places) * len(starts) > len(own):
+            matrix = block_diag(*[matrix[np.any(matrix, axis=1)]] * len(starts))
+            places = (starts[:, None] + places).ravel()
+            return matrix @ beta[places], matrix @ covariance[np.ix_(places, places)] @ matrix.T
+    return beta[own], covariance[np.ix_(own, own)]

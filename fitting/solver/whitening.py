@@ -1,0 +1,63 @@
+"""Least squares with AR(1) errors, for every correlation from one set of passes.
+
+A row that follows another is whitened to (x - r x₋) / √(1 - r²), where r is rho. Since
+
+    (x - r x₋)² = r (x - x₋)² + (1 - r) x² - r (1 - r) x₋²
+
+its sums are a blend of four that do not depend on r.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitting.arrays import Floats
+from fitting.data.observations import Observations
+from fitting.data.rows import Rows
+from fitting.data.series import Series
+from fitting.design import Design, Gram
+from fitting.families import Family
+from fitting.solver.sweep import Sums, sweep
+
+
+@dataclass(frozen=True)
+class SeriesSums:
+    every: Sums
+    firsts: Sums
+    lasts: Sums
+    changes: Sums
+
+    @staticmethod
+    def of(series: Series, design: Design, family: Family, raw: Floats) -> "SeriesSums":
+        rows, follows = series.rows, series.follows
+        ends = (
+            rows.at(rows.numbers(np.flatnonzero(~mask))) for mask in (follows, np.roll(follows, -1))
+        )
+        every, firsts, lasts = (sweep(some, design, family, raw) for some in (rows, *ends))
+        return SeriesSums(every, firsts, lasts, _changes(series, design, family, raw))
+
+    def at(self, rho: float) -> Sums:
+        blend = (
+            self.every * ((1 - rho) / (1 + rho))
+            + self.firsts * (rho / (1 + rho))
+            + self.lasts * (rho / (1 + rho))
+        )
+        return blend + self.changes * (rho / (1 - rho**2))
+
+
+def _changes(series: Series, design: Design, family: Family, raw: Floats) -> Sums:
+    """The sums for the differences between each row and the one before it."""
+    rows = series.rows
+
+    def over(pairs: Rows) -> Sums:
+        deviance, score, gram = 0.0, np.zeros_like(raw), Gram(design.size)
+        later, earlier = (rows.at(rows.numbers(np.asarray(pairs.index) - lag)) for lag in (0, 1))
+        for sides in zip(design.batches(later), design.batches(earlier), strict=True):
+            now, before = (family.working(Observations.of(b), r.times(raw)).score for r, b in sides)
+            runs, change = sides[0][0].minus(sides[1][0], 1), now - before
+            deviance += float(np.vdot(change, change))
+            score += runs.transposed_times(change)
+            gram.add(runs, runs.ones[0])
+        return Sums(deviance, score, gram.total()[None])
+
+    return rows.at(np.flatnonzero(series.follows)).total(over, design.least_rows)
