@@ -175,9 +175,8 @@ class _Search:
             means = np.empty(len(sizes))
             for place, fold in enumerate(self._folds):
                 with fold.blamed():
-                    eta = fold.predict(fold.others.fit(terms))
+                    means[place] = fold.deviance(fold.others.fit(terms), family) / sizes[place]
                 fold.others.forget()
-                means[place] = family.working(Observations.gathered(fold.held), eta).deviance.mean()
         score = float(np.average(means, weights=sizes))
         if not np.isfinite(score):
             raise InputError("overflow", "Its held-out predictions overflow.")

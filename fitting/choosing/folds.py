@@ -15,6 +15,7 @@ from fitting.data.observations import Observations, Role
 from fitting.data.rows import Rows
 from fitting.data.training import Covariate
 from fitting.estimate import Estimate
+from fitting.families import Family
 from fitting.variables import describe_variables
 from schemas.base import Level
 from schemas.errors import InputError
@@ -39,6 +40,16 @@ class Fold:
             if error.code == "limit_exceeded":
                 raise
             raise InputError(error.code, f"With fold {self.label!r} held out: {error}") from None
+
+    def deviance(self, estimate: Estimate, family: Family) -> float:
+        """Of the held rows, under the others' latest fit. Least squares has it from their sums."""
+        if family.is_least_squares and isinstance(self.others, Remainder):
+            if (
+                moved := self.others.held_share.moved_accurately(estimate.coefficients)
+            ) is not None:
+                return moved.deviance
+        seen = Observations.gathered(self.held)
+        return float(family.working(seen, self.predict(estimate)).deviance.sum())
 
     def predict(self, estimate: Estimate) -> Floats:
         """(m, held rows): η, by a fit on the others."""
@@ -128,7 +139,8 @@ def _leaving_out(sample: Sample, assigned: Indices, labels: list[Level]) -> list
     ends = pairwise([0, *np.cumsum(np.bincount(assigned)).tolist()])
     folds = []
     for label, (low, high) in zip(labels, ends, strict=True):
-        held, others = rows.at(ring[low:high]), rows.at(ring[high : low + len(rows)])
+        held = rows.at(ring[low:high]).remembered()
+        others = rows.at(ring[high : low + len(rows)])
         folds.append(Fold(label, held, Remainder(sample, others, held)))
     return folds
 

@@ -72,6 +72,9 @@ class Sample:
 class Remainder(Sample):
     """A sample without some `held` rows. Its sums are the whole's, less theirs."""
 
+    held_share: Quadratic
+    """Theirs in the null model's sums, for the latest fit."""
+
     def __init__(self, whole: Sample, rows: Rows, held: Rows) -> None:
         super().__init__(whole.training, whole.outcome)
         self.rows, self._whole, self._held = rows, whole, held
@@ -101,7 +104,8 @@ class Remainder(Sample):
     def _less_held(self, full: Estimate) -> Quadratic:
         """The null model's sums were taken with Fisher's weights, at the family's first guess."""
         problem, total = replace(full.problem, family=self.outcome.family.fisher), full.problem.null
-        rest = total - problem.over(self._held, total.at)
+        self.held_share = problem.over(self._held, total.at)
+        rest = total - self.held_share
         if rest.deviance > _SUBTRACTABLE * total.deviance:
             return rest
         self.outcome.on(self.rows)  # This refuses a response that is now constant.

@@ -1,7 +1,7 @@
 """What the likelihood sees of a row, besides its linear predictor."""
 
 from collections.abc import Sequence
-from enum import Enum
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,14 @@ from fitting.arrays import Batch, Floats, Indices
 from fitting.data.rows import Rows
 
 
-class Role(Enum):
+class Role(IntEnum):
     """Keys for the columns of a batch that are not variables. Only the response is always there."""
 
-    RESPONSE = "response"
-    WEIGHT = "weight"
+    RESPONSE = auto()
+    WEIGHT = auto()
     """The prior weight, times any trials."""
-    OFFSET = "offset"
-    TRIALS = "trials"
+    OFFSET = auto()
+    TRIALS = auto()
 
 
 class Observations(NamedTuple):

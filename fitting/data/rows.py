@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 from operator import add
 from typing import Any, TypeVar
@@ -40,6 +40,10 @@ class _LazyBatch(Mapping[Key, Floats]):
 
     def __len__(self) -> int:
         return len(self._sources)
+
+
+def _read(batch: Batch, key: Key, at: slice | Indices) -> Floats:
+    return batch[key][at]
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,12 @@ class Rows:
     def at(self, index: Indices) -> "Rows":
         """The rows with these numbers in the table."""
         return replace(self, index=index)
+
+    def remembered(self) -> "Rows":
+        """These rows, renumbered from 0, with each column gathered once: for many passes."""
+        whole = self.whole()
+        sources = {key: partial(_read, whole, key) for key in self.sources}
+        return Rows(sources, range(len(self)), self.spread)
 
     def deriving(self, functions: Mapping[Key, Callable[[Batch], Floats]]) -> "Rows":
         """With more columns, each a function of the present ones."""

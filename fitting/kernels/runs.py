@@ -17,6 +17,36 @@ _TILE = 1024
 """Rows at a time, so that their runs stay in the cache while every pair of runs is visited."""
 
 
+@kernel(reads(uint32))
+def _stays_put(starts: Starts) -> bool:
+    """Whether all these rows have the run in one place, as for a line or a sorted column.
+
+    Their sums are then kept in registers: through memory, each would wait for the one before.
+    """
+    differences = np.uint32(0)
+    for row in range(len(starts)):
+        differences |= starts[row] ^ starts[0]
+    return len(starts) > 0 and bool(differences == 0)
+
+
+@kernel(reads(float64, 2), reads(float64, 2), reads(float64), float64, writes(float64, 3), intp)
+def _add_in_place(
+    a: Floats, b: Floats, weights: Floats, share: float, sums: Floats, at: int
+) -> None:
+    first, second = load(sums, at), load(sums, at + LANES)
+    third, fourth = load(sums, at + 2 * LANES), load(sums, at + 3 * LANES)
+    for row in range(len(weights)):
+        part = multiply(splat(share * weights[row]), load(b, LANES * row))
+        first = multiply_add(splat(a[row, 0]), part, first)
+        second = multiply_add(splat(a[row, 1]), part, second)
+        third = multiply_add(splat(a[row, 2]), part, third)
+        fourth = multiply_add(splat(a[row, 3]), part, fourth)
+    store(sums, at, first)
+    store(sums, at + LANES, second)
+    store(sums, at + 2 * LANES, third)
+    store(sums, at + 3 * LANES, fourth)
+
+
 @kernel(writes(uint32, 2), writes(float64, 3))
 def fill_intercept(starts: Starts, values: Floats) -> None:
     """Put a one in the first lane of the first run."""
@@ -53,12 +83,20 @@ def transposed_times(
     out = np.zeros((len(vectors), size))
     for index in range(len(vectors)):
         sums = np.zeros((size, LANES))
-        for row in range(rows):
-            factor = splat(vectors[index, row])
-            for run in range(runs):
-                at = LANES * (offsets[run] + starts[run, row])
-                part = load(values, LANES * (run * rows + row))
-                store(sums, at, multiply_add(part, factor, load(sums, at)))
+        vector = vectors[index]
+        for run in range(runs):
+            run_starts, run_values = starts[run], values[run]
+            if _stays_put(run_starts):
+                total = splat(0.0)
+                for row in range(rows):
+                    total = multiply_add(load(run_values, LANES * row), splat(vector[row]), total)
+                at = LANES * (offsets[run] + run_starts[0])
+                store(sums, at, multiply_add(total, splat(1.0), load(sums, at)))
+                continue
+            for row in range(rows):
+                at = LANES * (offsets[run] + run_starts[row])
+                part = load(run_values, LANES * row)
+                store(sums, at, multiply_add(part, splat(vector[row]), load(sums, at)))
         for start in range(size - LANES + 1):
             for place in range(LANES):
                 out[index, start + place] += sums[start, place]
@@ -76,15 +114,21 @@ def add_gram(
     """
     runs, rows = starts.shape
     size = sums.shape[1]
+    still = np.empty(runs, np.bool_)
     for low in range(0, rows, _TILE):
         high = min(rows, low + _TILE)
         for b in range(runs):
             b_starts, b_values = starts[b, low:high], values[b, low:high]
+            still[b] = _stays_put(b_starts)
             tile_weights = weights[low:high]
             for a in range(b + 1):
                 a_starts, a_values = starts[a, low:high], values[a, low:high]
                 corner = offsets[b] * size + offsets[a]
                 share = 0.5 if a == b else 1.0
+                if still[a] and still[b]:
+                    at = LANES * (corner + b_starts[0] * size + a_starts[0])
+                    _add_in_place(a_values, b_values, tile_weights, share, sums, at)
+                    continue
                 single = widths[a] == 1
                 for row in range(high - low):
                     part = multiply(splat(share * tile_weights[row]), load(b_values, LANES * row))

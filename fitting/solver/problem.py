@@ -20,9 +20,6 @@ from fitting.solver.quadratic import Quadratic
 from fitting.solver.sweep import Sums, sweep, sweep_drift
 from fitting.solver.whitening import SeriesSums
 
-_CANCELLATION = 1e5
-"""How many times the deviance the terms of a sum for it may be, before rounding shows."""
-
 
 @dataclass(frozen=True)
 class Problem:
@@ -57,11 +54,8 @@ class Problem:
 
     def expand(self, coefficients: Floats, near: Quadratic) -> Quadratic:
         """The quadratic at `coefficients`. Least squares needs a sweep only to undo rounding."""
-        if self.family.is_least_squares:
-            moved = near.moved(coefficients)
-            reach = np.abs(coefficients - near.at) @ np.sqrt(np.abs(near.hessian.diagonal()))
-            if reach**2 <= _CANCELLATION * moved.deviance:
-                return moved
+        if self.family.is_least_squares and (moved := near.moved_accurately(coefficients)):
+            return moved
         quadratic = self.over(self.rows, coefficients)
         if self.family.link_name not in self.family.canonical and not _is_convex(quadratic):
             quadratic = replace(self, family=self.family.fisher).over(self.rows, coefficients)

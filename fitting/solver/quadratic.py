@@ -9,6 +9,9 @@ from scipy.linalg import lapack, solve_triangular
 from fitting.arrays import Floats
 from schemas.errors import InputError
 
+_CANCELLATION = 1e5
+"""How many times the deviance the terms of a sum for it may be, before rounding shows."""
+
 
 def not_converged(why: str) -> InputError:
     return InputError(
@@ -34,6 +37,12 @@ class Quadratic:
         return Quadratic(
             to, self.deviance - float(step @ (self.score + score)), score, self.hessian
         )
+
+    def moved_accurately(self, to: Floats) -> "Quadratic | None":
+        """The same, unless the deviance there would be lost in cancellation."""
+        moved = self.moved(to)
+        reach = np.abs(to - self.at) @ np.sqrt(np.abs(self.hessian.diagonal()))
+        return moved if reach**2 <= _CANCELLATION * moved.deviance else None
 
     def __sub__(self, part: "Quadratic") -> "Quadratic":
         """Without some rows' share, taken at the same point."""
