@@ -17,10 +17,16 @@ _INTERCEPT = "a model always has an intercept, so - 1 and 0 + are not supported.
 
 
 class Algebra:
-    """Expands one formula. `read` numbers the simple terms that an operand stands for."""
+    """Expands one formula. `read` numbers the simple terms that an operand stands for.
 
-    def __init__(self, read: Callable[[Node], Iterable[int]]) -> None:
+    `is_spared` tells those that R's `.` would hold and ours does not, which may be subtracted.
+    """
+
+    def __init__(
+        self, read: Callable[[Node], Iterable[int]], is_spared: Callable[[Margins], bool]
+    ) -> None:
         self._read = read
+        self._is_spared = is_spared
         self._products = 0
 
     def expand(self, node: Node) -> TermSet:
@@ -62,7 +68,7 @@ class Algebra:
                 terms |= named
             elif not named:
                 raise operand.fault(_INTERCEPT)
-            elif named.keys() <= terms.keys():
+            elif all(map(self._is_spared, named.keys() - terms.keys())):
                 terms = {term: text for term, text in terms.items() if term not in named}
             else:
                 raise operand.fault("there is no such term to remove.")

@@ -11,6 +11,9 @@ from schemas.formula.syntax import Call, Name, Node
 
 Fields = dict[str, Value]
 
+_IMPLIED = {"type", "column", "columns", "interaction_only"}
+"""The fields that a function's name and first arguments settle."""
+
 
 def _unchanged(call: Call, fields: Fields) -> Fields:
     return fields
@@ -49,7 +52,7 @@ class Function:
                 raise call.fault(f"{call.function}() takes one column, so not {node.name!r} too.")
         if len(unnamed) > len(free):
             raise unnamed[len(free)].fault(f"name this argument of {call.function}().")
-        known = {*self.term.model_fields, *self.extras} - {"type", "column"}
+        known = {*self.term.model_fields, *self.extras} - _IMPLIED
         bound: dict[str, Node] = {}
         for name, node in (*call.keywords, *zip(free, unnamed, strict=False)):
             if name not in known:
@@ -63,7 +66,7 @@ class Function:
         return bound
 
 
-def _merge(call: Call, fields: Fields, implied: Fields) -> Fields:
+def merge(call: Call, fields: Fields, implied: Fields) -> Fields:
     if clash := sorted(fields.keys() & implied.keys()):
         raise call.fault(f"{clash[0]} is already settled by the other arguments: remove it.")
     return fields | implied
@@ -88,42 +91,29 @@ def _cut(call: Call, fields: Fields) -> Fields:
         case None:
             raise call.fault("give the number of bins, as in cut(age, 4).")
         case [first, *cuts, last] if (first, last) == (-math.inf, math.inf):
-            return _merge(call, fields, {"cuts": cuts, "closed": closed})
+            return merge(call, fields, {"cuts": cuts, "closed": closed})
         case [_, _, *_]:
             raise call.fault(
                 "R would drop the rows beyond these breaks. Make the outer ones -Inf and Inf, or "
                 f'give the inner ones to step(x, cuts=c(...), closed="{closed}").'
             )
         case [bins] | bins:
-            return _merge(call, fields, {"bins": bins, "placement": "uniform", "closed": closed})
+            return merge(call, fields, {"bins": bins, "placement": "uniform", "closed": closed})
 
 
 def _spline(call: Call, fields: Fields) -> Fields:
     if _take_flag(call, fields, "intercept", default=False):
         raise call.fault("the model has its own intercept: remove intercept=TRUE.")
     if (boundary := fields.pop("Boundary.knots", None)) is not None:
-        fields = _merge(call, fields, {"boundary": boundary})
+        fields = merge(call, fields, {"boundary": boundary})
     return fields if fields.keys() & {"df", "knots", "n_knots"} else {"n_knots": 0, **fields}
-
-
-_MGCV_BASES = {"cr": "cubic", "ps": "pspline", "cc": "cyclic"}
-
-
-def _smooth(call: Call, fields: Fields) -> Fields:
-    match fields.pop("bs", None):
-        case None:
-            return fields
-        case str(basis) if basis in _MGCV_BASES:
-            return _merge(call, fields, {"basis": _MGCV_BASES[basis]})
-        case basis:
-            raise call.fault(f"bs={basis!r} is not supported. Use {listing(_MGCV_BASES)}.")
 
 
 _SPLINE_EXTRAS = ("intercept", "Boundary.knots")
 
+FACTORS = ("factor", "as.factor")
 FUNCTIONS = {
-    "factor": Function(terms.Factor),
-    "as.factor": Function(terms.Factor),
+    **dict.fromkeys(FACTORS, Function(terms.Factor)),
     "poly": Function(terms.Polynomial, ("degree",), ("raw",), _poly),
     "step": Function(terms.Step),
     "cut": Function(terms.Step, ("breaks",), ("breaks", "right"), _cut),
@@ -132,7 +122,6 @@ FUNCTIONS = {
         terms.Spline, ("df", "knots", "degree", *_SPLINE_EXTRAS), _SPLINE_EXTRAS, _spline
     ),
     "ns": Function(terms.NaturalSpline, ("df", "knots", *_SPLINE_EXTRAS), _SPLINE_EXTRAS, _spline),
-    "s": Function(terms.Smooth, ("df",), ("bs",), _smooth),
     "lo": Function(terms.Local, ("span", "degree")),
     "fourier": Function(terms.Fourier, ("period", "harmonics")),
     "wavelet": Function(terms.Wavelet, ("levels", "wavelet")),

@@ -1,6 +1,6 @@
-"""From a formula's tree to its response, terms and features."""
+"""From a formula's tree to its response, terms, offset and features."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -10,26 +10,27 @@ from schemas.datasets import ColumnInfo
 from schemas.errors import listing
 from schemas.features import Feature
 from schemas.formula.algebra import Algebra, Margins
-from schemas.formula.constants import constant
 from schemas.formula.functions import FUNCTIONS, Fields
+from schemas.formula.roles import added_offsets, read_offset, read_response
 from schemas.formula.scope import TRANSFORMS, Scope
+from schemas.formula.smooths import SMOOTHS, by_factor
 from schemas.formula.syntax import Call, Name, Node, parse
 from schemas.spec import FitOptions, Response
-from schemas.terms import Interaction, Term, Unpenalized
+from schemas.terms import Factor, Interaction, Smooth, Term, Unpenalized
 from schemas.validation import explain
 
 T = TypeVar("T")
 
 _TERM: TypeAdapter[Term] = TypeAdapter(Term)
 _INTERACTION = TypeAdapter(Interaction)
-_RESPONSE = TypeAdapter(Response)
-_EVENTS = {">": "above", "==": "positive"}
-_COMPARISONS = (*_EVENTS, ">=", "<", "<=", "!=")
+_RESPONSE: TypeAdapter[str | Response] = TypeAdapter(str | Response)
+_TERM_MAKERS = (*SMOOTHS, *FUNCTIONS)
 
 
 class Translation(NamedTuple):
     response: str | Response
     terms: list[Term]
+    offset: str | None
     features: dict[str, Feature] | None
     """The request's own, and the formula's."""
 
@@ -39,31 +40,24 @@ def translate(formula: str, columns: Sequence[ColumnInfo], options: FitOptions) 
     scope = Scope(columns, options.features or {})
     match parse(formula):
         case Call(function="~", arguments=(left, right)):
-            response = _response(left, scope)
+            response = _validate(_RESPONSE, read_response(left, scope), left)
         case other:
             raise other.fault("write the response, then ~, then the terms, as in y ~ s(x) + g.")
-    outcome = response if isinstance(response, str) else response.column
-    folds = [options.cv.fold_column] if options.cv and options.cv.fold_column else []
-    simple = _SimpleTerms(scope, not_in_dot={*scope.sources([outcome]), *folds})
-    expanded = Algebra(simple.read).expand(right)
+    offset = read_offset(right, scope, options.offset)
+    outcome = (response,) if isinstance(response, str) else (response.column, response.trials)
+    fold_column = options.cv.fold_column if options.cv else None
+    roles = (*outcome, offset, options.exposure, options.weights, fold_column)
+    reserved = scope.sources(name for name in roles if name is not None)
+
+    simple = _SimpleTerms(scope, reserved, list(added_offsets(right)))
+    expanded = Algebra(simple.read, simple.is_spared).expand(right)
     terms = [simple.multiply(margins, expanded[margins]) for margins in sorted(expanded, key=len)]
-    used = [outcome, *(name for term in terms for name in term.reads)]
-    return Translation(response, terms, scope.features(used) or None)
+    terms += simple.implied_factors(terms)
+    used = [*reserved, *(name for term in terms for name in term.reads)]
+    return Translation(response, terms, offset, scope.features(used) or None)
 
 
-def _response(node: Node, scope: Scope) -> str | Response:
-    match node:
-        case Call(function="I" | "(", arguments=(inner,), keywords=()):
-            return _response(inner, scope)
-        case Call(function=test, arguments=(subject, value)) if test in _COMPARISONS:
-            if test not in _EVENTS or (level := constant(value)) is None:
-                raise node.fault('write an event as I(y > 250) or I(y == "Yes").')
-            event = {"column": scope.variable(subject), _EVENTS[test]: level}
-            return _validate(_RESPONSE, event, node)
-    return scope.variable(node)
-
-
-def _validate(adapter: TypeAdapter[T], fields: Mapping[str, object], node: Node) -> T:
+def _validate(adapter: TypeAdapter[T], fields: object, node: Node) -> T:
     try:
         return adapter.validate_python(fields)
     except ValidationError as error:
@@ -71,11 +65,13 @@ def _validate(adapter: TypeAdapter[T], fields: Mapping[str, object], node: Node)
 
 
 class _SimpleTerms:
-    """A formula's terms of one column, numbered as they first appear, as R orders margins."""
+    """A formula's terms that are not products, numbered as they first appear, as in R."""
 
-    def __init__(self, scope: Scope, not_in_dot: Collection[str]) -> None:
+    def __init__(self, scope: Scope, not_in_dot: Collection[str], offsets: list[Call]) -> None:
         self._scope = scope
         self._not_in_dot = not_in_dot
+        self._offsets = offsets
+        self._by_factors: list[str] = []
         self._terms: list[Term] = []
         self._numbers: dict[str, int] = {}
 
@@ -85,12 +81,20 @@ class _SimpleTerms:
                 return self._dot
             case Call(function=function, arguments=(column, *_)) if function in FUNCTIONS:
                 fields = FUNCTIONS[function].fields(node, self._scope.variable(column))
-            case Call(function=function) if function in FUNCTIONS:
+            case Call(function=function, arguments=(_, *_)) if function in SMOOTHS:
+                fields = SMOOTHS[function](node, self._scope)
+                if category := by_factor(node):
+                    self._by_factors.append(self._scope.variable(category))
+            case Call(function="offset"):
+                if node not in self._offsets:
+                    raise node.fault("an offset can only be added, as in y ~ x + offset(z).")
+                return []
+            case Call(function=function) if function in _TERM_MAKERS:
                 raise node.fault(f"give a column first, as in {function}(age).")
             case Call(function=function) if function not in ("I", *TRANSFORMS):
                 raise node.fault(
                     f"{function!r} is not supported here. Join terms with +, : or *, and make them "
-                    f"from a column's name or {listing([*FUNCTIONS, *TRANSFORMS, 'I'], most=30)}."
+                    f"from a column or {listing([*_TERM_MAKERS, *TRANSFORMS, 'I'], most=30)}."
                 )
             case Name() | Call():
                 fields = self._bare(self._scope.variable(node))
@@ -106,9 +110,20 @@ class _SimpleTerms:
             if not isinstance(term, Unpenalized):
                 raise node.fault(
                     f"an interaction multiplies unpenalized terms, and the {term.type} term on "
-                    f"{term.reads[0]!r} is not one. Use ns() or bs() in its place."
+                    f"{term.reads[0]!r} is not one. Use s(x, by=g), te(x, z), ns() or bs()."
                 )
         return _validate(_INTERACTION, {"terms": terms}, node)
+
+    def is_spared(self, margins: Margins) -> bool:
+        return all(
+            name in self._not_in_dot for number in margins for name in self._terms[number].reads
+        )
+
+    def implied_factors(self, terms: Sequence[Term]) -> list[Factor]:
+        """What `by=factor(g)` adds: a number is a category to `by` if it has a factor term."""
+        wanted = {term.by for term in terms if isinstance(term, Smooth)}
+        wanted -= {term.column for term in terms if isinstance(term, Factor)}
+        return [Factor(column=name) for name in dict.fromkeys(self._by_factors) if name in wanted]
 
     @cached_property
     def _dot(self) -> list[int]:

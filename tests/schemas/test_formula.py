@@ -142,8 +142,8 @@ def test_operators_bind_as_in_r(text, tree):
         ("y ~ ns(x, df=1:1e9)", "a range runs over"),
         ("I(y >= 2) ~ x", "'y >= 2'"),
         ("I(y > NULL) ~ x", "'y > NULL'"),
-        ("y ~ s(x, by=g)", "'by' is not supported"),
-        ("y ~ s(x, y)", "takes one column"),
+        ("y ~ s(x, m=1)", "'m' is not supported"),
+        ("y ~ ns(x, y)", "takes one column"),
         ("y ~ s(x, bs='tp')", "bs='tp' is not supported"),
         ("y ~ s()", "give a column"),
         ("y ~ s(x, k=5, k=6)", "k is given twice"),
@@ -179,12 +179,14 @@ EXPRESSIONS = st.recursive(
     st.sampled_from(["x", "g", ".", "0", "1", "4", "1e999", "Inf", "NULL", "T", "'cr'", "[]"]),
     lambda inner: st.one_of(
         st.tuples(inner, st.sampled_from([*"+-:*/^>", "=="]), inner).map("".join),
-        st.builds("{}({})".format, st.sampled_from(["log", "I", "lo", ""]), inner),
+        st.builds("{}({})".format, st.sampled_from(["log", "I", "lo", "ti", "offset", ""]), inner),
         st.builds(
             "{}({}, {}{})".format,
-            st.sampled_from(["s", "ns", "bs", "cut", "poly", "step", "factor", "c", "I"]),
+            st.sampled_from(
+                ["s", "te", "cbind", "ns", "bs", "cut", "poly", "step", "factor", "c", "I"]
+            ),
             inner,
-            st.sampled_from(["", "knots=", "bs=", "breaks=", "Boundary.knots=", "name="]),
+            st.sampled_from(["", "knots=", "bs=", "by=", "breaks=", "Boundary.knots=", "name="]),
             inner,
         ),
         inner.map("-({})".format),

@@ -29,7 +29,7 @@ def explained(request):
         (fit(response={"above": 3}), "response.column is required."),
         (
             fit(response={"column": "y", "above": 1, "positive": 2}),
-            "In response: give above or positive, not both.",
+            "In response: give just one of above, positive and trials.",
         ),
         (
             term(df=4, placement="even"),

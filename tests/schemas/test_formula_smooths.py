@@ -1,0 +1,101 @@
+"""mgcv's smooths, offsets and trials in a formula mean what their JSON does."""
+
+import re
+
+import pytest
+
+from schemas.datasets import ColumnInfo
+from schemas.errors import InputError
+from schemas.models import FitRequest
+
+COLUMNS = [
+    *(ColumnInfo(name=name, type="number", missing=0) for name in "yxzn"),
+    ColumnInfo(name="g", type="category", missing=0),
+]
+SMOOTH = {"type": "smooth", "column": "x"}
+TENSOR = {"type": "tensor", "columns": ["x", "z"]}
+LOG_Z = {"log(z)": {"op": "log", "column": "z"}}
+
+
+def spec(**fields):
+    return FitRequest(dataset="d", **fields).to_spec(COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("text", "terms", "options"),
+    [
+        ("s(x, by=g)", [SMOOTH | {"by": "g"}], {}),
+        ("s(x, by=factor(z))", [SMOOTH | {"by": "z"}, {"type": "factor", "column": "z"}], {}),
+        (
+            "factor(z, reference=2) + s(x, by=as.factor(z))",
+            [{"type": "factor", "column": "z", "reference": 2}, SMOOTH | {"by": "z"}],
+            {},
+        ),
+        ("s(x, by=log(z))", [SMOOTH | {"by": "log(z)"}], {"features": LOG_Z}),
+        ('s(g, bs="re")', [{"type": "random_effect", "column": "g"}], {}),
+        ('s(x, bs="ps", k=20)', [SMOOTH | {"basis": "pspline", "k": 20}], {}),
+        ('s(x, bs="cc", period=c(0, 24))', [SMOOTH | {"basis": "cyclic", "period": [0, 24]}], {}),
+        ('s(x, shape="convex")', [SMOOTH | {"shape": "convex"}], {}),
+        ("te(x, z, k=c(5, 6))", [TENSOR | {"k": [5, 6]}], {}),
+        ('ti(x, z, bs=c("cr", "cr"))', [TENSOR | {"interaction_only": True}], {}),
+        ("te(x, log(z), n)", [TENSOR | {"columns": ["x", "log(z)", "n"]}], {"features": LOG_Z}),
+        ('ti(x, bs="cr")', [SMOOTH | {"k": 5}], {}),
+        ("offset(z) + s(x)", [SMOOTH], {"offset": "z"}),
+        ("(1 + offset(log(z)))", [], {"offset": "log(z)", "features": LOG_Z}),
+    ],
+)
+def test_a_formula_is_the_same_as_its_json(text, terms, options):
+    assert spec(formula=f"y ~ {text}") == spec(response="y", terms=terms, **options)
+
+
+def test_cbind_is_a_count_out_of_trials():
+    response = {"column": "y", "trials": "n"}
+    assert spec(formula="cbind(y, n - y) ~ 1") == spec(response=response, terms=[])
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ .", {"weights": "n"}),
+        ("y ~ .", {"offset": "n"}),
+        ("y ~ .", {"exposure": "n"}),
+        ("y ~ . + offset(log(n))", {}),
+        ("y ~ . - n + offset(log(n))", {}),
+        ("cbind(y, n - y) ~ .", {}),
+    ],
+)
+def test_a_dot_leaves_out_the_columns_of_the_likelihood(formula, options):
+    assert [term.column for term in spec(formula=formula, **options).terms] == ["x", "z", "g"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("y ~ s(x, z)", "write te(x, z)"),
+        ("y ~ s(x, log(z), k=30)", "write te(x, z)"),
+        ('y ~ s(x, g, bs="re")', "an intercept for each level"),
+        ('y ~ s(g, bs="re", k=4)', "'k' is not supported"),
+        ('y ~ s(x, bs="cc")', "needs period"),
+        ("y ~ s(x, by=g, by=z)", "by is given twice"),
+        ("y ~ s(x, by=h)", "no column 'h'"),
+        ("y ~ te()", "give a column"),
+        ("y ~ te(x, z, by=g)", "'by' is not supported"),
+        ('y ~ te(x, z, bs="tp")', "margins of a tensor are cubic"),
+        ("y ~ te(x, z, k=c(4, 5, 6))", "one for each column"),
+        ("y ~ te(x, z):g", "multiplies unpenalized terms"),
+        ("y ~ offset(x) + offset(z)", "'x' is the offset already"),
+        ("y ~ offset(x, z)", "write offset(x)"),
+        ("y ~ x - offset(z)", "can only be added"),
+        ("y ~ x * (g + offset(z))", "can only be added"),
+        ("cbind(y, n) ~ x", "write cbind(cases, n - cases)"),
+        ("cbind(y, n - x) ~ z", "write cbind(cases, n - cases)"),
+    ],
+)
+def test_a_refusal_says_what_to_write(formula, words):
+    with pytest.raises(InputError, match=re.escape(words)):
+        spec(formula=formula)
+
+
+def test_a_request_and_its_formula_cannot_both_have_an_offset():
+    with pytest.raises(InputError, match="'n' is the offset already"):
+        spec(formula="y ~ offset(z)", offset="n")
