@@ -6,10 +6,12 @@ from pydantic import Field
 
 from schemas.base import Level, Notice, Schema, optional
 from schemas.datasets import Dataset
+from schemas.diagnostics import Diagnostics
 from schemas.effect import BasisExpansion, Effect, Series
 from schemas.judging import CrossValidation, EvaluateOptions, Evaluation
 from schemas.models import ModelRecord, RowSource
 from schemas.prediction import PredictOptions
+from schemas.shape import Shape
 
 
 class PredictRequest(PredictOptions, RowSource):
@@ -56,6 +58,14 @@ class EffectReply(Effect, ModelReply):
 
 class BasisReply(BasisExpansion, ModelReply):
     """A term's effect is `constant`, plus each of its `functions` times its coefficient."""
+
+
+class ShapeReply(Shape, ModelReply):
+    """Where a curve peaks and bottoms out, and where it surely rises or falls."""
+
+
+class DiagnosticsReply(Diagnostics, ModelReply):
+    """Checks of a model against its training rows."""
 
 
 class EvaluateReply(Evaluation, ModelReply):

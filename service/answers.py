@@ -5,6 +5,7 @@ from fitting import Model
 from schemas.effect import BasisRequest, EffectRequest
 from schemas.limits import Limits
 from schemas.messages import PredictRequest
+from schemas.shape import ShapeQuery
 from service.bodies import encode
 from storage.store import Store
 from storage.tables import count_rows, read_as
@@ -53,6 +54,11 @@ def basis(limits: Limits, model_id: str, model: Model, request: BasisRequest) ->
     """Write a `BasisReply`."""
     expansion = fitting.basis_expansion(model, request, read_as, limits)
     return encode({"model": model_id, **expansion.model_dump()})
+
+
+def shape(model_id: str, model: Model, query: ShapeQuery) -> bytes:
+    """Write a `ShapeReply`."""
+    return encode({"model": model_id, **fitting.curve_shape(model, query).model_dump()})
 
 
 def _count(store: Store, request: PredictRequest) -> int:

@@ -1,4 +1,4 @@
-"""The long calls that score and compare stored models. Each runs in a worker process."""
+"""The long calls that score, check and compare stored models. Each runs in a worker process."""
 
 import fitting
 from fitting import Model
@@ -34,6 +34,14 @@ def cross_validate(workshop: Workshop, model_id: str, folds: Folds) -> bytes:
     table = _training_data(workshop.store, model_id, fitting.cross_validation_columns(model, folds))
     scores = fitting.cross_validate(model, table, folds, workshop.limits, workshop.threads)
     return encode({"model": model_id, **scores.model_dump()})
+
+
+def diagnose(workshop: Workshop, model_id: str) -> bytes:
+    """Write a `DiagnosticsReply`."""
+    model = _load(workshop.store, model_id)
+    table = _training_data(workshop.store, model_id, model.summary.spec.reads)
+    checks = fitting.diagnose(model, table, workshop.limits, workshop.threads)
+    return encode({"model": model_id, **checks.model_dump()})
 
 
 def compare(workshop: Workshop, request: ComparisonRequest) -> bytes:

@@ -1,4 +1,4 @@
-"""Scoring a model on new or held-out rows, and testing models against each other."""
+"""Scoring a model on new or held-out rows, checking it, and testing models against each other."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from schemas.folds import Folds
 from schemas.judging import Comparison, ComparisonRequest
-from schemas.messages import CrossValidateReply, EvaluateReply, EvaluateRequest
+from schemas.messages import CrossValidateReply, DiagnosticsReply, EvaluateReply, EvaluateRequest
 from service import judging
 from service.bodies import json_reply
 from service.openapi import WAGES, ModelId, examples
@@ -42,6 +42,12 @@ async def cross_validate(
 ) -> Response:
     """Score the model on each fold of its training rows, refitted without that fold."""
     return json_reply(await runtime(request).pool.run(judging.cross_validate, model, body))
+
+
+@router.get("/models/{model}/diagnostics", response_model=DiagnosticsReply)
+async def diagnose(request: Request, model: ModelId) -> Response:
+    """Check the model against its training rows: bases, concurvity, residuals and calibration."""
+    return json_reply(await runtime(request).pool.run(judging.diagnose, model))
 
 
 @router.post("/comparisons", response_model=Comparison)

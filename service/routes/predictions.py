@@ -1,4 +1,4 @@
-"""Using a model: predictions for rows, and the curve and basis of a term."""
+"""Using a model: predictions for rows, and the curve, shape and basis of a term."""
 
 from typing import Annotated
 
@@ -6,7 +6,8 @@ from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from schemas.effect import BasisRequest, EffectOptions, EffectRequest
-from schemas.messages import BasisReply, EffectReply, PredictReply, PredictRequest
+from schemas.messages import BasisReply, EffectReply, PredictReply, PredictRequest, ShapeReply
+from schemas.shape import ShapeQuery
 from schemas.validation import validated
 from service import answers
 from service.bodies import json_reply
@@ -66,6 +67,15 @@ async def get_partial_effect(
 ) -> Response:
     """Give one term's curve on a grid. For `at` and `hold`, which are tables, use POST."""
     return await partial_effect(request, model, validated(EffectRequest, dict(options)))
+
+
+@router.get("/models/{model}/shape", response_model=ShapeReply)
+async def shape(
+    request: Request, model: ModelId, query: Annotated[ShapeQuery, Query()]
+) -> Response:
+    """Say where one term's curve peaks and bottoms out, and where it surely rises or falls."""
+    loaded = await runtime(request).models.get(model)
+    return json_reply(await run_in_threadpool(answers.shape, model, loaded, query))
 
 
 @router.post("/models/{model}/basis", response_model=BasisReply)
