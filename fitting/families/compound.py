@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import gammainc, gammaln, logsumexp, ndtr
+from scipy.special import gammainc, gammaln, logsumexp
 
 from fitting.arrays import Floats
 
@@ -11,6 +11,7 @@ _STEPS = 64
 """Tabulated points for each unit of log rate. Cubics through them are right to about 1e-9."""
 _MANY = 400
 """Past this rate, the series' asymptotic form is as good."""
+_SEVERAL = 50
 
 
 def compound_height(log_rate: Floats, shape: float) -> Floats:
@@ -47,11 +48,11 @@ def _table(unit: int, shape: float) -> Floats:
 
 def compound_cdf(ratio: Floats, rate: Floats, shape: float) -> Floats:
     """The chance of at most `ratio` times the mean."""
-    chance, few = np.empty_like(rate), rate < _MANY
-    # With many claims, a normal curve corrected for skewness (Wilson and Hilferty's).
-    skew = (shape + 2) / np.sqrt(rate[~few] * shape * (shape + 1))
+    chance, few = np.empty_like(rate), rate < _SEVERAL
+    # With many claims, the shifted gamma distribution that has the same first three moments.
+    size = 4 * rate[~few] * shape * (shape + 1) / (shape + 2) ** 2
     z = (ratio[~few] - 1) * np.sqrt(rate[~few] * shape / (shape + 1))
-    chance[~few] = ndtr(6 / skew * (np.cbrt(1 + skew * z / 2) - 1) + skew / 6)
+    chance[~few] = gammainc(size, np.maximum(size + z * np.sqrt(size), 0))
 
     rate, amount = rate[few], (ratio * rate)[few] * shape
     reach = 6 * np.sqrt(rate) + 6
