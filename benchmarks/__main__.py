@@ -1,17 +1,13 @@
 """Time the service beside its peers, and check that the fits agree."""
 
 import argparse
-import os
 import sys
 
-# These pin OpenBLAS to one CPU's kernels. They must go before NumPy loads, here and in children.
-for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(variable, None)
-
-from benchmarks import fits, report, search, serving, timing  # noqa: E402
-from benchmarks.bench import Options  # noqa: E402
-from benchmarks.tasks import TASKS  # noqa: E402
-from benchmarks.workloads import WORKLOADS  # noqa: E402
+from benchmarks import families, fits, report, search, serving, timing
+from benchmarks.bench import Options
+from benchmarks.models import MODELS
+from benchmarks.tasks import TASKS
+from benchmarks.workloads import WORKLOADS
 
 
 def main() -> None:
@@ -24,23 +20,32 @@ def main() -> None:
     add("--max-rows", type=int, default=sys.maxsize, help="shrink larger tables, for a quick trial")
     add("--rscript", default="Rscript", help="by default, the one on PATH")
     add("--wrk", default="wrk", help="by default, the one on PATH")
+    add("--pygam", metavar="PYTHON", help="the Python of an environment that has pyGAM")
     arguments = vars(parser.parse_args())
     words, only_list = arguments.pop("words"), arguments.pop("list")
     options = Options(**arguments)
 
     workloads = [each for each in WORKLOADS if all(word in each.name for word in words)]
     tasks = [each for each in TASKS if all(word in each.name for word in words)]
+    models = [
+        (model, rows)
+        for model in MODELS
+        for rows in families.TARGETS
+        if all(word in model.name(rows) for word in words)
+    ]
     others = search.ROWS | serving.ROWS
     served = [name for name in others if all(word in name for word in words)]
-    if not workloads and not tasks and not served:
+    if not workloads and not tasks and not models and not served:
         parser.error("no row's name holds all of those words; --list shows the names")
     if only_list:
-        print(*(each.name for each in (*workloads, *tasks)), *served, sep="\n")
+        names = [each.name for each in (*workloads, *tasks)]
+        print(*names, *(model.name(rows) for model, rows in models), *served, sep="\n")
         return
 
     report.print_machine()
     results = report.print_fits(fits.measure(each, options) for each in workloads)
     report.print_tasks(timing.measure(tasks, options))
+    report.print_families(families.measure(models, options))
     report.print_serving((name, others[name](options)) for name in served)
     if strays := [result.name for result in results if not result.agrees]:
         sys.exit(f"These fits differ from R's: {'; '.join(strays)}")

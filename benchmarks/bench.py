@@ -20,6 +20,7 @@ class Options:
     max_rows: int
     rscript: str
     wrk: str
+    pygam: str | None
 
 
 @dataclass(frozen=True)

@@ -48,15 +48,15 @@ def measure(workload: Workload, options: Options) -> FitResult:
         link = bench.post(f"/models/{model['id']}/predict", json=question).json()["prediction"]
 
     peer = run_in_r(workload.r_call, table, options, points=POINTS)
-    gap, exact_gap = _gap(link, peer), None
+    gap, exact_gap = gap_to(link, peer), None
     if gap > ALLOWED_GAP and workload.exact_call:
         knots = {term["name"]: term["knots"] for term in model["terms"] if "knots" in term}
         once = replace(options, repeats=1)
         exact = run_in_r(workload.exact_call, table, once, points=POINTS, knots=knots)
-        exact_gap = _gap(link, exact)
+        exact_gap = gap_to(link, exact)
     column_bytes = 8 * table.height * (len(model["inputs"]) + 1)
     return FitResult(workload.name, seconds, peer, gap, exact_gap, added, column_bytes)
 
 
-def _gap(link: list[float], peer: PeerRun) -> float:
+def gap_to(link: list[float], peer: PeerRun) -> float:
     return float(np.max(np.abs(np.subtract(link, peer.link)) / peer.se))

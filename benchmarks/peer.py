@@ -18,6 +18,8 @@ class PeerRun:
     seconds: float
     """The best over the repeats and thread counts."""
     threads: int
+    variables: dict[str, str]
+    """The environment that the best run had."""
     link: list[float] = field(default_factory=list)
     """The model's predictions at the table's first `points` rows."""
     se: list[float] = field(default_factory=list)
@@ -38,14 +40,18 @@ def run_in_r(
     long_run: float = 5,
     points: int = 0,
     knots: dict[str, list[float]] | None = None,
+    like: PeerRun | None = None,
 ) -> PeerRun:
     """Time `call`, after the untimed `setup`. It sees `data`, `knots` and `threads`.
 
-    A run of over `long_run` seconds is not repeated.
+    A run of over `long_run` seconds is not repeated. Given a run to be `like`, only its
+    thread setting is tried.
     """
     # mgcv's threads and those of OpenBLAS fight, so R is tried with each kind alone.
     trials = [([1], {})]
-    if "threads" in call:
+    if like:
+        trials = [([like.threads], like.variables)]
+    elif "threads" in call:
         counts = {cores(), *(2**power for power in range(cores().bit_length()))}
         trials.append((sorted(counts), {"OPENBLAS_NUM_THREADS": "1"}))
 
@@ -69,5 +75,5 @@ def run_in_r(
             job.write_text(json.dumps(fields))
             command = [options.rscript, str(Path(__file__).with_name("peer.R")), str(job)]
             subprocess.run(command, check=True, env=os.environ | variables)
-            runs.append(PeerRun(**json.loads(answer.read_text())))
+            runs.append(PeerRun(variables=variables, **json.loads(answer.read_text())))
     return min(runs, key=lambda run: run.seconds)

@@ -1,10 +1,12 @@
-"""Results as Markdown tables, printed a row at a time since a run is long."""
+"""Timings as Markdown tables."""
 
 import platform
 from collections.abc import Iterable
 from pathlib import Path
 
+from benchmarks.families import FamilyResult
 from benchmarks.fits import FitResult
+from benchmarks.markdown import print_heading, print_row
 from benchmarks.peer import cores
 from benchmarks.serving import Comparison
 from benchmarks.timing import TaskResult
@@ -32,8 +34,8 @@ def print_fits(results: Iterable[FitResult]) -> list[FitResult]:
     printed: list[FitResult] = []
     for result in results:
         if not printed:
-            _print_heading(*FIT_HEADINGS)
-        _print_row(
+            print_heading(*FIT_HEADINGS)
+        print_row(
             result.name,
             f"{result.seconds:.3g}",
             f"{result.peer.seconds:.3g} ({result.peer.threads})",
@@ -50,9 +52,9 @@ def print_tasks(results: Iterable[TaskResult]) -> None:
     met = []
     for result in results:
         if not met:
-            _print_heading("Work", "Ours, s", "R, s", "Times as fast", "Target, s", "Met")
+            print_heading("Work", "Ours, s", "R, s", "Times as fast", "Target, s", "Met")
         met.append(result.seconds <= result.target)
-        _print_row(
+        print_row(
             result.name,
             f"{result.seconds:.3g}",
             f"{result.peer_seconds:.3g}",
@@ -64,18 +66,28 @@ def print_tasks(results: Iterable[TaskResult]) -> None:
         print(f"\n{sum(met)} of {len(met)} targets are met.")
 
 
+def print_families(results: Iterable[FamilyResult]) -> None:
+    met = []
+    for index, result in enumerate(results):
+        if index == 0:
+            print_heading("Fit", "Ours, s", "Peer, s", "Times as fast", "Gap, se", "Target", "Met")
+        ratio = result.peer_seconds and result.peer_seconds / result.seconds
+        if result.target:
+            met.append(ratio >= result.target)
+        print_row(
+            result.name,
+            f"{result.seconds:.3g}",
+            f"{result.peer_seconds:.3g} ({result.peer})" if ratio else result.peer,
+            f"{ratio:.1f}" if ratio else "",
+            "" if result.gap is None else f"{result.gap:.2g}",
+            *([str(result.target), "yes" if met[-1] else "**no**"] if result.target else ["", ""]),
+        )
+    if met:
+        print(f"\n{sum(met)} of {len(met)} targets are met.")
+
+
 def print_serving(results: Iterable[tuple[str, Comparison]]) -> None:
     for index, (name, result) in enumerate(results):
         if index == 0:
-            _print_heading("Work", "Ours", "Peer", "Result")
-        _print_row(name, result.ours, result.peer, result.verdict)
-
-
-def _print_heading(*headings: str) -> None:
-    print()
-    _print_row(*headings)
-    _print_row(*["---"] * len(headings))
-
-
-def _print_row(*cells: str) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
+            print_heading("Work", "Ours", "Peer", "Result")
+        print_row(name, result.ours, result.peer, result.verdict)

@@ -18,10 +18,29 @@ def _three_classes(random: np.random.Generator, signal: np.ndarray) -> np.ndarra
     return np.array(["a", "b", "c"])[(log_odds + random.gumbel(size=log_odds.shape)).argmax(axis=0)]
 
 
+def _mean(signal: np.ndarray) -> np.ndarray:
+    return np.exp(1 + (signal - signal.mean()) / 6)
+
+
+def _spread_counts(random: np.random.Generator, signal: np.ndarray) -> np.ndarray:
+    return random.poisson(random.gamma(3, _mean(signal) / 3))
+
+
+def _claims(random: np.random.Generator, signal: np.ndarray) -> np.ndarray:
+    """Tweedie, with a power of 1.5 and a scale of 2."""
+    root = np.sqrt(_mean(signal))
+    return random.gamma(random.poisson(root), root)
+
+
 RESPONSES = {
     "gaussian": lambda random, signal: signal + random.normal(0, 2, signal.size),
     "binomial": lambda random, signal: random.binomial(1, expit((signal - signal.mean()) / 3)),
     "multinomial": _three_classes,
+    "poisson": lambda random, signal: random.poisson(_mean(signal)),
+    "quasipoisson": _spread_counts,
+    "negative_binomial": _spread_counts,
+    "gamma": lambda random, signal: random.gamma(3, _mean(signal) / 3),
+    "tweedie": _claims,
 }
 
 

@@ -1,0 +1,33 @@
+"""The engine called directly, on arrays. An array of text is a category."""
+
+from typing import Any
+
+import numpy as np
+
+import fitting
+from schemas.limits import Limits
+from schemas.prediction import PredictOptions
+from schemas.spec import Spec
+from schemas.table import Column, Table
+
+Columns = dict[str, np.ndarray]
+
+
+def fit(spec: dict[str, Any], columns: Columns) -> fitting.Model:
+    return fitting.fit(Spec.model_validate(spec), _table(columns), Limits(), threads=1)
+
+
+def link(model: fitting.Model, columns: Columns) -> np.ndarray:
+    """The linear predictor at the training rows."""
+    return fitting.predict(model, _table(columns), PredictOptions(scale="link")).prediction
+
+
+def _table(columns: Columns) -> Table:
+    return {name: _column(values) for name, values in columns.items()}
+
+
+def _column(values: np.ndarray) -> Column:
+    if values.dtype.kind != "U":
+        return Column("number", values.astype(float))
+    levels, codes = np.unique(values, return_inverse=True)
+    return Column("category", codes.astype(float), tuple(levels.tolist()))

@@ -1,0 +1,1 @@
+"""How often tests reject and bands cover, where the truth is known."""

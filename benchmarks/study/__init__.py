@@ -1,0 +1,1 @@
+"""Random models, fitted here and by mgcv."""
