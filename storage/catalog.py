@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,7 @@ class Entries:
     def find(self, id: str, field: str) -> Any:
         """Give one field of a row, or None if there is no such row."""
         with _transaction(self.engine) as connection:
-            return connection.scalar(sa.select(self.table.c[field]).where(self.table.c.id == id))
+            return connection.scalar(_lookup(self.table, field), {"id": id})
 
     def get(self, id: str, field: str) -> Any:
         """Give one field of a row that must exist."""
@@ -103,6 +104,12 @@ class Entries:
         return NotFoundError(
             f"{noun}_not_found", f"There is no {noun} {id!r}. GET /{self.table.name} lists them."
         )
+
+
+@cache
+def _lookup(table: sa.Table, field: str) -> sa.Executable:
+    """Building a statement takes as long as running it."""
+    return sa.select(table.c[field]).where(table.c.id == sa.bindparam("id"))
 
 
 @contextmanager

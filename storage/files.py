@@ -11,6 +11,9 @@ from schemas.errors import UnavailableError
 
 Chunks = Sequence[bytes | memoryview]
 
+_SMALL_FILE = 256 * 1024
+"""Up to here, hashing takes less than starting a thread to do it during the write."""
+
 
 @dataclass(frozen=True, slots=True)
 class Folder:
@@ -26,14 +29,11 @@ class Folder:
         Nothing reads a file before the catalog names it, so it needs no temporary name.
         """
         try:
-            with ThreadPoolExecutor(1) as pool:
-                digest = pool.submit(sha256, chunks)
-                _create(self.path(id), chunks)
+            return _create_and_hash(self.path(id), chunks)
         except OSError as error:
             raise UnavailableError(
                 "storage_unavailable", f"A file cannot be saved: {error.strerror}. Try again later."
             ) from error
-        return digest.result()
 
     def delete(self, id: str) -> None:
         self.path(id).unlink(missing_ok=True)
@@ -53,6 +53,16 @@ def make_folder(path: Path) -> Path:
         path.mkdir(exist_ok=True)
         _sync_folder(path.parent)
     return path
+
+
+def _create_and_hash(path: Path, chunks: Chunks) -> str:
+    if sum(memoryview(chunk).nbytes for chunk in chunks) <= _SMALL_FILE:
+        _create(path, chunks)
+        return sha256(chunks)
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(sha256, chunks)
+        _create(path, chunks)
+    return digest.result()
 
 
 def _create(path: Path, chunks: Chunks) -> None:

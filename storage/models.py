@@ -1,17 +1,12 @@
 """Fitted models: a joblib file of plain data each, and a catalog row with its hash."""
 
-import io
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
-import numpy as np
-
 from schemas.errors import ServiceError
+from storage import model_file
 from storage.catalog import Entries
 from storage.files import Folder, sha256
-
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +16,7 @@ class Models:
 
     def add(self, id: str, plain: dict[str, Any], document: bytes, dataset: str) -> None:
         """Keep a model's numbers (`plain`) and its JSON reply (`document`), durably."""
-        _require_plain(plain, "model")
-        content = io.BytesIO()
-        joblib.dump({"format_version": FORMAT_VERSION, "model": plain}, content)
-        digest = self.files.write(id, [content.getvalue()])
+        digest = self.files.write(id, [model_file.encode(plain)])
         self.entries.add({"id": id, "dataset": dataset, "sha256": digest, "document": document})
 
     def document(self, id: str) -> bytes:
@@ -51,13 +43,12 @@ class Models:
                 f"The file of model {id!r} is missing or has been altered. "
                 "Restore it from a backup, or fit the model again.",
             )
-        saved = joblib.load(io.BytesIO(content))
-        if saved["format_version"] > FORMAT_VERSION:
+        try:
+            return model_file.decode(content)
+        except model_file.TooNewError:
             raise ServiceError(
                 "model_too_new", f"A newer gamserve saved model {id!r}. Upgrade to use it."
-            )
-        plain: dict[str, Any] = saved["model"]
-        return plain
+            ) from None
 
     def page(self, limit: int, cursor: str | None) -> tuple[list[bytes], str | None]:
         """Give up to `limit` documents, newest first, and the cursor of the rest."""
@@ -69,20 +60,3 @@ class Models:
     def delete(self, id: str) -> None:
         self.entries.delete(id)
         self.files.delete(id)
-
-
-def _require_plain(value: Any, where: str) -> None:
-    """Refuse anything that would tie the file to a class, which a later version might lack."""
-    kind = type(value)
-    if kind is dict:
-        for key, item in value.items():
-            _require_plain(key, f"a key of {where}")
-            _require_plain(item, f"{where}[{key!r}]")
-    elif kind in (list, tuple):
-        for index, item in enumerate(value):
-            _require_plain(item, f"{where}[{index}]")
-    elif kind is np.ndarray:
-        if value.dtype.hasobject:
-            raise TypeError(f"{where} is an array of objects, not plain data")
-    elif kind not in (str, int, float, bool, type(None)):
-        raise TypeError(f"{where} is a {kind.__name__}, not plain data")

@@ -83,9 +83,9 @@ def test_a_model_is_read_back_until_it_is_deleted(store):
     assert not store.models.files.path(id).exists()
 
 
-@pytest.mark.parametrize("value", [Path(), np.float64(1), np.array([None]), {1}])
+@pytest.mark.parametrize("value", [Path(), np.int64(1), np.array([None]), {1}])
 def test_a_model_holds_only_plain_data(store, value):
-    with pytest.raises(TypeError, match=r"\['terms'\]\[0\]"):
+    with pytest.raises(TypeError, match="not plain data"):
         add_model(store, {"terms": [value]})
 
 
