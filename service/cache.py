@@ -18,6 +18,10 @@ OVERHEAD = 32 * 1024
 """An allowance for the Python objects around a model's arrays."""
 
 
+def footprint(model: Model) -> int:
+    return model.nbytes + OVERHEAD
+
+
 @dataclass(frozen=True, slots=True)
 class _Entry:
     model: Model
@@ -33,7 +37,7 @@ class ModelCache:
         self._refreshing: dict[str, asyncio.Task[Model]] = {}
         # A model that is larger than the whole cache takes all of it.
         self._entries: LRUCache[str, _Entry] = LRUCache(
-            capacity, lambda entry: min(entry.model.nbytes + OVERHEAD, capacity)
+            capacity, lambda entry: min(footprint(entry.model), capacity)
         )
 
     async def get(self, model_id: str) -> Model:

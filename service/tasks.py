@@ -7,7 +7,7 @@ from schemas.models import FitRequest, ModelRecord
 from schemas.split import Split, SplitRequest
 from service import __version__
 from service.bodies import encode
-from service.workers import Workshop
+from service.workshop import Workshop
 from storage.store import Store, new_id
 from storage.tables import parse_json
 

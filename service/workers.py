@@ -13,7 +13,6 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import TypeVar, TypeVarTuple
 
@@ -23,8 +22,8 @@ from starlette.concurrency import run_in_threadpool
 import fitting
 from schemas.errors import ServiceError, UnavailableError
 from schemas.formula.syntax import parse
-from schemas.limits import Limits
 from service.settings import MB, Settings
+from service.workshop import Workshop
 from storage.store import Store
 
 T = TypeVar("T")
@@ -36,15 +35,6 @@ _SPAWN = multiprocessing.get_context("spawn")
 # Left alone, glibc hands a fit's working arrays back to the system as each is freed, and a quarter
 # of the fit's time goes on faulting their successors in. It reads these as a process starts.
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": 32 * MB, "MALLOC_TRIM_THRESHOLD_": 128 * MB}
-
-
-@dataclass(frozen=True, slots=True)
-class Workshop:
-    """What a task has to work with."""
-
-    store: Store
-    limits: Limits
-    threads: int
 
 
 class Pool:

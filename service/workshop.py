@@ -1,0 +1,42 @@
+"""What a task in a worker process has to work with."""
+
+from cachetools import LRUCache
+
+from fitting import Model
+from schemas.errors import ConflictError, NotFoundError
+from schemas.limits import Limits
+from schemas.table import Table
+from service.cache import footprint
+from service.settings import MB
+from storage.store import Store
+
+KEPT_BYTES = 32 * MB
+"""For the models that were used last. A larger one takes far longer to judge than to load."""
+
+
+class Workshop:
+    def __init__(self, store: Store, limits: Limits, threads: int) -> None:
+        self.store = store
+        self.limits = limits
+        self.threads = threads
+        self._models: LRUCache[str, Model] = LRUCache(KEPT_BYTES, footprint)
+
+    def model(self, model_id: str) -> Model:
+        """A model never changes, so one that is kept is good for as long as it exists."""
+        if model_id in self._models and self.store.models.exists(model_id):
+            return self._models[model_id]
+        model = Model.from_plain(self.store.models.load(model_id))
+        if footprint(model) <= KEPT_BYTES:
+            self._models[model_id] = model
+        return model
+
+    def training_data(self, model_id: str, names: list[str]) -> Table:
+        dataset = self.store.models.dataset(model_id)
+        try:
+            return self.store.datasets.load(dataset, names)
+        except NotFoundError:
+            raise ConflictError(
+                "dataset_gone",
+                f"This call needs the training rows of model {model_id!r}, but its dataset "
+                f"{dataset!r} has been deleted. Upload the table and fit the model again.",
+            ) from None
