@@ -31,6 +31,12 @@ FITS = examples(
         "cv": {"folds": 6},
         "data": WAGES,
     },
+    gamma_with_a_shape={
+        "formula": 'wage ~ s(age, k=5, shape="concave") + education',
+        "family": "gamma",
+        "data": WAGES,
+    },
+    random_effect={"formula": 'wage ~ s(age, k=5) + s(education, bs="re")', "data": WAGES},
 )
 
 

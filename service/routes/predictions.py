@@ -33,6 +33,7 @@ EFFECTS = examples(
         "hold": {"education": "college"},
     },
     difference_from_a_point={"term": "age", "grid": 5, "relative_to": 40},
+    slope_with_a_simultaneous_band={"term": "age", "kind": "slope", "band": "simultaneous"},
 )
 BASES = examples(
     grid={"term": "age", "grid": 5}, chosen_points={"term": "age", "at": {"age": [45]}}

@@ -80,6 +80,7 @@ def test_calls_that_need_the_training_rows_say_when_they_are_gone(api, fit, mode
     api.delete(f"/datasets/{orphan['dataset']}")
     for reply in (
         api.post(f"/models/{orphan['id']}/cross-validate"),
+        api.get(f"/models/{orphan['id']}/diagnostics"),
         api.post("/comparisons", json={"models": [model["id"], orphan["id"]]}),
     ):
         assert orphan["dataset"] in refusal(reply, 409, "dataset_gone")
@@ -94,3 +95,12 @@ def test_an_unknown_model_is_not_found(api, model, refusal):
         "/comparisons": {"models": [model["id"], "none"]},
     }.items():
         refusal(api.post(path, json=body), 404, "model_not_found")
+    for path in ("/models/none/shape?term=age", "/models/none/diagnostics"):
+        refusal(api.get(path), 404, "model_not_found")
+
+
+def test_a_deleted_model_is_not_judged_by_the_worker_that_had_it_loaded(api, fit, refusal):
+    path = f"/models/{fit(api)['id']}"
+    assert post(api, f"{path}/evaluate", data=NEW)["rows"] == 4
+    api.delete(path)
+    refusal(api.post(f"{path}/evaluate", json={"data": NEW}), 404, "model_not_found")

@@ -56,6 +56,13 @@ def test_every_example_works_on_every_example_model(api, description, call):
             assert reply.status_code == 200, reply.text
 
 
+def test_every_example_model_has_a_shape_and_diagnostics(api, description):
+    for fit in examples(description, "/models"):
+        path = f"/models/{api.post('/models', json=fit).json()['id']}"
+        assert api.get(f"{path}/shape?term=age").json()["peak"]["is_interior"]
+        assert len(api.get(f"{path}/diagnostics").json()["terms"]) == 2
+
+
 def test_the_split_examples_work_on_the_example_table(api, description):
     made = api.post("/models", json=examples(description, "/models")[0]).json()
     for body in examples(description, "/datasets/{dataset}/split"):
