@@ -14,12 +14,15 @@ class Session:
         self.http = httpx.Client(base_url=url, timeout=120)
 
     def post(self, path: str, **request: Any) -> Reply:
+        return self.call("POST", path, **request)
+
+    def call(self, method: str, path: str, **request: Any) -> Reply:
         try:
-            reply = self.http.post(path, **request)
+            reply = self.http.request(method, path, **request)
         except httpx.ConnectError:
             raise SystemExit(f"Nothing answers at {self.http.base_url}. Try `make run`.") from None
         if reply.is_error:
-            raise SystemExit(f"POST {path} answered {reply.status_code}: {reply.text}")
+            raise SystemExit(f"{method} {path} answered {reply.status_code}: {reply.text}")
         body: Reply = reply.json()
         return body
 
@@ -42,6 +45,15 @@ class Session:
 
     def evaluate(self, model: Reply, **request: Any) -> Reply:
         return self.post(f"/models/{model['id']}/evaluate", json=request)
+
+    def cross_validate(self, model: Reply, **request: Any) -> Reply:
+        return self.post(f"/models/{model['id']}/cross-validate", json=request)
+
+    def shape(self, model: Reply, **query: Any) -> Reply:
+        return self.call("GET", f"/models/{model['id']}/shape", params=query)
+
+    def diagnostics(self, model: Reply) -> Reply:
+        return self.call("GET", f"/models/{model['id']}/diagnostics")
 
     def basis(self, model: Reply, **request: Any) -> Reply:
         return self.post(f"/models/{model['id']}/basis", json=request)

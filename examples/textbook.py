@@ -55,6 +55,16 @@ class Chapter:
             curve = self.session.partial_effect(model, term=term, **points)
             print_curve(f"Effect of {term}", curve)
 
+    def surface(self, formula: str) -> None:
+        model = self.fit(formula)
+        print_terms(formula, model)
+        columns: dict[str, list[Any]] = dict(AGES)
+        for year in (2003, 2006, 2009):
+            at = AGES | {"year": [year] * len(AGES["age"])}
+            curve = self.session.partial_effect(model, term="year:age", at=at)
+            columns[str(year)] = curve["effect"]
+        print_table("Effect of year and age", columns)
+
 
 def polynomials(chapter: Chapter) -> None:
     chapter.coefficients("wage ~ poly(age, 4)")
@@ -109,6 +119,8 @@ def additive_models(chapter: Chapter) -> None:
     years = ("", "year + ", "s(year, 4) + ")
     chapter.anova(*(f"wage ~ {year}s(age, 5) + education" for year in years))
     chapter.effects("wage ~ s(year, 4) + lo(age, span=0.7) + education")
+    # The book's lo(year, age, span=0.5) is a local surface. A tensor is the penalized kind.
+    chapter.surface("wage ~ te(year, age) + education")
     # Nobody without a diploma earns over 250, so the book fits this again without them.
     logistic = f"{HIGH} ~ year + s(age, 5) + education"
     chapter.effects(logistic)
