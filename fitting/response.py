@@ -33,9 +33,8 @@ class Outcome:
 
     def on(self, rows: Rows) -> "Outcome":
         """The same response, over other rows."""
-        series = Series.of(rows, self.spec.ar1) if self.spec.ar1 else None
-        moved = replace(self, rows=rows, series=series)
-        return replace(moved, means=_means(Profile(rows, Role.RESPONSE), moved))
+        means = _means(rows, self.spec, self.coding)
+        return replace(self, rows=rows, means=means, series=_series(rows, self.spec))
 
     @property
     def is_even(self) -> bool:
@@ -46,16 +45,9 @@ class Outcome:
 
 
 def read_outcome(spec: Spec, training: Training) -> Outcome:
-    response, features = spec.outcome, spec.features or {}
+    response = spec.outcome
     covariate = training.covariates[response.column]
-    own = raw_sources(features, [response.column])
-    if any(
-        response.column in term.reads or own == raw_sources(features, term.reads)
-        for term in spec.terms
-    ):
-        raise InputError(
-            "response_in_terms", f"{response.column!r} is the response, so it cannot be in a term."
-        )
+    _refuse_as_term(response.column, spec)
     if response.positive is None:
         covariate.refuse_stray_words()
     name = spec.family or _default_family(response, covariate)
@@ -67,41 +59,47 @@ def read_outcome(spec: Spec, training: Training) -> Outcome:
     resolved, coding = _code(response, covariate, name, training)
     spec = spec.model_copy(update={"response": resolved})
     rows = observe(training.rows, spec, coding, family(link), training.axes)
-    outcome = Outcome(
-        rows,
-        np.empty(0),
-        family(link),
-        coding,
-        spec,
-        Series.of(rows, spec.ar1) if spec.ar1 else None,
-    )
     is_raw = resolved == response.column and not coding.classes
-    outcome = replace(
-        outcome,
-        means=_means(covariate.profile if is_raw else Profile(rows, Role.RESPONSE), outcome),
+    means = _means(rows, spec, coding, covariate.profile if is_raw else None)
+    return Outcome(
+        rows, means, _guessed(family(link), rows, means), coding, spec, _series(rows, spec)
     )
-    if not family.bounds:
-        return outcome
-    mean = float(outcome.means[0])
 
+
+def _refuse_as_term(name: str, spec: Spec) -> None:
+    features = spec.features or {}
+    own = raw_sources(features, [name])
+    if any(name in term.reads or own == raw_sources(features, term.reads) for term in spec.terms):
+        raise InputError(
+            "response_in_terms", f"{name!r} is the response, so it cannot be in a term."
+        )
+
+
+def _series(rows: Rows, spec: Spec) -> Series | None:
+    return Series.of(rows, spec.ar1) if spec.ar1 else None
+
+
+def _guessed(family: Family, rows: Rows, means: Floats) -> Family:
     def squares(part: Rows) -> float:
         seen = Observations.of(part.whole())
-        return float(seen.weighted((seen.y - mean) ** 2).sum())
+        return float(seen.weighted((seen.y - means[0]) ** 2).sum())
 
-    return replace(outcome, family=outcome.family.guess(mean, rows.total(squares) / len(rows)))
+    return family.guess(means[0], rows.total(squares) / len(rows)) if family.bounds else family
 
 
-def _means(profile: Profile, outcome: Outcome) -> Floats:
-    classes, name = outcome.coding.classes or [], outcome.spec.outcome.column
-    varies_by_offset = outcome.spec.offsets and profile.low > 0 and not classes
+def _means(rows: Rows, spec: Spec, coding: Coding, known: Profile | None = None) -> Floats:
+    """`known` spares a pass where the response is its column as it stands."""
+    profile = known or Profile(rows, Role.RESPONSE)
+    classes, name = coding.classes or [], spec.outcome.column
+    varies_by_offset = spec.offsets and profile.low > 0 and not classes
     if profile.low == profile.high and not varies_by_offset:
         what = "has only one class" if classes else "is constant"
         raise InputError(
             "constant_response",
             f"The response {name!r} {what} in the rows used: nothing can be fitted.",
         )
-    several = outcome.spec.family == "multinomial"
-    if not several and Role.WEIGHT not in outcome.rows.sources:
+    several = spec.family == "multinomial"
+    if not several and Role.WEIGHT not in rows.sources:
         return np.array([profile.mean])
 
     def sums(part: Rows) -> Floats:
@@ -110,7 +108,7 @@ def _means(profile: Profile, outcome: Outcome) -> Floats:
             return np.bincount(seen.y.astype(np.intp), seen.weights, len(classes)).astype(float)
         return np.array([seen.weights @ seen.y, seen.weights.sum()])
 
-    totals = outcome.rows.total(sums)
+    totals = rows.total(sums)
     if several and not totals.all():
         absent = listing(classes[code] for code in np.flatnonzero(totals == 0))
         raise InputError("missing_class", f"No row used has {name!r} equal to {absent}.")

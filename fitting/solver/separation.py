@@ -62,4 +62,7 @@ def prior_on(problem: Problem, terms: Sequence[tuple[Term, slice]]) -> Floats:
             precision[at, at] = distances.T @ distances
         else:
             precision[at, at] = problem.yardstick[at, at]
-    return np.asarray(np.kron(np.eye(len(problem.null.at) // size), precision) / PRIOR_SD**2)
+    # The deviance is the log-likelihood times the scale, so the prior must be too.
+    scale = 1 if problem.family.known_scale else problem.null.deviance / len(problem.rows)
+    copies = np.eye(len(problem.null.at) // size)
+    return np.asarray(np.kron(copies, precision) * scale / PRIOR_SD**2)
