@@ -5,7 +5,8 @@ import numpy as np
 from fitting.arrays import Floats
 
 _RAY = np.exp(0.4j * np.pi)
-_SPACING = 0.05
+_SPACING = 0.08
+_PATH = np.exp(np.arange(-22, 34, _SPACING)) * _RAY
 
 
 def upper_tail(statistic: float, weights: Floats, residual_df: float | None) -> float:
@@ -17,16 +18,22 @@ def upper_tail(statistic: float, weights: Floats, residual_df: float | None) -> 
     """
     if not statistic > 1e-12 * weights.max():
         return 1.0
-    statistic, weights = statistic / weights.max(), weights / weights.max()
+    statistic /= weights.max()
+    weights, repeats = np.unique(weights / weights.max(), return_counts=True)
 
     def log_integrand(s: Floats) -> Floats:
-        cumulant = -np.log(1 - 2 * np.multiply.outer(s, weights)).sum(axis=1) / 2 - np.log(s)
+        cumulant = -_log(1 - 2 * np.multiply.outer(s, weights)) @ repeats / 2 - _log(s)
         if residual_df is None:
             return np.asarray(cumulant - s * statistic)
-        return np.asarray(cumulant - residual_df / 2 * np.log(1 + 2 * s * statistic / residual_df))
+        return np.asarray(cumulant - residual_df / 2 * _log(1 + 2 * s * statistic / residual_df))
 
     places = 0.5 / (1 + np.exp(np.linspace(-14, 9, 116)))
-    saddle = places[log_integrand(places).argmin()]
-    path = min(saddle, 0.5 - saddle) * np.exp(np.arange(-24, 36, _SPACING)) * _RAY
+    saddle = places[log_integrand(places).real.argmin()]
+    path = min(saddle, 0.5 - saddle) * _PATH
     area = (np.exp(log_integrand(saddle + path)) * path).imag.sum() * _SPACING / np.pi
     return float(np.clip(area, 0, 1))
+
+
+def _log(z: Floats) -> Floats:
+    """The complex logarithm from real functions, which NumPy vectorizes."""
+    return np.asarray(np.log(z.real**2 + z.imag**2) / 2 + 1j * np.arctan2(z.imag, z.real))
