@@ -63,7 +63,9 @@ def _axes(model: Model, query: ShapeQuery) -> tuple[Variable, dict[str, float]]:
     variables = [model.variables[name] for name in model.term_reads(query.term)]
     numbers = [variable for variable in variables if variable.range is not None]
     others = [variable for variable in variables if variable.range is None]
-    if len(numbers) != 1 or len(others) > 1 or model.asked.family == "multinomial":
+    if model.asked.family == "multinomial":
+        raise InputError("unsupported", "Each class has its own curve. Use /partial-effect.")
+    if len(numbers) != 1 or len(others) > 1:
         raise InputError(
             "unsupported", f"{query.term!r} is not one curve of one number. Use /partial-effect."
         )

@@ -4,9 +4,7 @@ import numpy as np
 
 from fitting.arrays import Floats
 
-_RAY = np.exp(0.4j * np.pi)
-_SPACING = 0.08
-_PATH = np.exp(np.arange(-22, 34, _SPACING)) * _RAY
+_LEAN, _SPACING = 0.1 * np.pi, 0.08
 
 
 def upper_tail(statistic: float, weights: Floats, residual_df: float | None) -> float:
@@ -29,8 +27,13 @@ def upper_tail(statistic: float, weights: Floats, residual_df: float | None) -> 
 
     places = 0.5 / (1 + np.exp(np.linspace(-14, 9, 116)))
     saddle = places[log_integrand(places).real.argmin()]
-    path = min(saddle, 0.5 - saddle) * _PATH
-    area = (np.exp(log_integrand(saddle + path)) * path).imag.sum() * _SPACING / np.pi
+    # Many large weights make a pole of high order, which the path must keep clear of, and resolve.
+    sharpness = max(1, np.sqrt(weights @ repeats / 8))
+    spacing, angle = _SPACING / sharpness, np.pi / 2 - _LEAN / sharpness
+    path = min(saddle, 0.5 - saddle) * np.exp(
+        np.arange(-22, 8 + 26 / sharpness, spacing) + 1j * angle
+    )
+    area = (np.exp(log_integrand(saddle + path)) * path).imag.sum() * spacing / np.pi
     return float(np.clip(area, 0, 1))
 
 
