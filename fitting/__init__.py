@@ -10,6 +10,7 @@ from fitting.judging.cross_validation import cross_validate, cross_validation_co
 from fitting.judging.diagnostics import diagnose
 from fitting.judging.evaluation import evaluate, evaluation_columns
 from fitting.model import Model
+from fitting.progress import reporting_to
 from fitting.split import held_out
 from fitting.warm_up import warm_up
 
@@ -28,5 +29,6 @@ __all__ = [
     "held_out",
     "partial_effect",
     "predict",
+    "reporting_to",
     "warm_up",
 ]

@@ -12,6 +12,7 @@ from fitting.choosing.sample import Sample
 from fitting.data.observations import Observations
 from fitting.estimate import Estimate
 from fitting.families import Family
+from fitting.progress import steps
 from schemas import terms as specs
 from schemas.base import Notice
 from schemas.errors import InputError
@@ -127,7 +128,10 @@ class _Search:
             _ = self._folds  # A fault in the folds is not the first candidate's.
         if self.sample.outcome.family.estimates and self._family is None:
             self._family = self.sample.fit(terms).problem.family
-        results = {value: self._result(_with(terms, index, name, value)) for value in candidates}
+        results = {
+            value: self._result(_with(terms, index, name, value))
+            for value in steps(candidates, 0.6)
+        }
         scores = {value: found for value, found in results.items() if isinstance(found, tuple)}
         refusals = {value: found for value, found in results.items() if value not in scores}
         if not scores:

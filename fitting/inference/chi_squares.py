@@ -27,12 +27,10 @@ def upper_tail(statistic: float, weights: Floats, residual_df: float | None) -> 
 
     places = 0.5 / (1 + np.exp(np.linspace(-14, 9, 116)))
     saddle = places[log_integrand(places).real.argmin()]
-    # Many large weights make a pole of high order, which the path must keep clear of, and resolve.
-    sharpness = max(1, np.sqrt(weights @ repeats / 8))
+    # Many weights make a pole of high order, which the path must keep clear of, and resolve.
+    sharpness = max(1, np.sqrt(repeats.sum() / 8))
     spacing, angle = _SPACING / sharpness, np.pi / 2 - _LEAN / sharpness
-    path = min(saddle, 0.5 - saddle) * np.exp(
-        np.arange(-22, 8 + 26 / sharpness, spacing) + 1j * angle
-    )
+    path = min(saddle, 0.5 - saddle) * np.exp(np.arange(-22, 34, spacing) + 1j * angle)
     area = (np.exp(log_integrand(saddle + path)) * path).imag.sum() * spacing / np.pi
     return float(np.clip(area, 0, 1))
 

@@ -11,6 +11,7 @@ from fitting.data.observations import Observations
 from fitting.fit import take_sample
 from fitting.judging.scores import score
 from fitting.model import Model
+from fitting.progress import steps
 from fitting.threads import working_on
 from schemas.base import Notice
 from schemas.folds import Folds
@@ -44,7 +45,7 @@ def cross_validate(
         budget.expect(len(held_out) * search_cost(asked, sample, inner))
         ys, etas = [], []
         notices: dict[tuple[str, str | None], Notice] = {}
-        for fold in held_out:
+        for fold in steps(held_out):
             with fold.blamed():
                 chosen = choose(asked, fold.others, inner, budget)
                 etas.append(fold.predict(chosen.estimate))

@@ -9,6 +9,7 @@ from fitting.data.observations import Observations
 from fitting.data.rows import Rows
 from fitting.design import Design, Gram
 from fitting.families import Family
+from fitting.progress import advance
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def sweep(rows: Rows, design: Design, family: Family, raw: Floats) -> Sums:
                 gram.add(runs, weight)
         return Sums(deviance, score, np.array([gram.total() for gram in grams]))
 
+    advance()
     return rows.total(over, design.least_rows)
 
 
