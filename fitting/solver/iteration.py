@@ -16,6 +16,7 @@ from fitting.solver.quadratic import Quadratic, not_converged
 from fitting.solver.reml import Criterion, Search, optimize
 from fitting.solver.scan import look_elsewhere
 from fitting.solver.separation import SeparationError, is_escaping, refuse_runaway
+from schemas.errors import InputError
 
 _MOST_STEPS = 200
 _TUNING_STEPS = 12
@@ -25,6 +26,10 @@ _SETTLED, _SETTLED_UNPENALIZED = 3e-6**2, 1e-7**2
 _NEGLIGIBLE = 1e-3**2
 """The square of a change in the fit, in standard errors, that is not worth another sweep."""
 _TRUST = 3.0
+_ROUGHER = 4.0
+_GAIN = 5e-3
+_MANY_ROWS = 10_000
+"""With more, the weights move too little with log λ for a second search to need its own sweeps."""
 
 
 def solve(
@@ -40,15 +45,44 @@ def solve(
         fit = _restart(retune_family(fit)[0], fit, search)
     if (better := look_elsewhere(fit, search)) is not None:
         fit = descend(optimize(better, search), search if family.is_least_squares else None)
+    fit = _settle(fit, search)
+    return _from_rough(fit, search) if _has_rivals(problem) else fit
+
+
+def _settle(fit: Criterion, search: Search) -> Criterion:
+    family = fit.problem.family
     if family.is_least_squares:
         return fit
     for _ in range(_MOST_STEPS):
         fit = _to_laplace_optimum(fit, search)
-        retuned, moved = retune_family(fit) if family.bounds else (problem, False)
+        retuned, moved = retune_family(fit) if family.bounds else (fit.problem, False)
         if not moved:
             return fit
         fit = _restart(retuned, fit, None)
     raise not_converged("the family's parameters did not settle")
+
+
+def _has_rivals(problem: Problem) -> bool:
+    """Whether penalties share coefficients, as a tensor's do. They can then stand in for each
+    other, and the criterion has optima that no change in one log λ reaches."""
+    return bool(np.count_nonzero(problem.penalties, axis=0).max() > 1)
+
+
+def _from_rough(fit: Criterion, search: Search) -> Criterion:
+    """Search again from light penalties, and keep the better optimum."""
+    problem = fit.problem
+    rough = Criterion(problem, fit.quadratic, search.start - _ROUGHER).pinned()
+    try:
+        if problem.family.is_least_squares or len(problem.rows) > _MANY_ROWS:
+            rough = optimize(rough, search)
+            if not rough.value < fit.value - _GAIN:
+                return fit
+        other = descend(rough)
+        if not problem.family.is_least_squares:
+            other = _to_laplace_optimum(other, search)
+        return _settle(other, search) if other.value < fit.value - _GAIN else fit
+    except (InputError, SeparationError):
+        return fit
 
 
 def _restart(problem: Problem, fit: Criterion, search: Search | None) -> Criterion:
@@ -65,13 +99,20 @@ def _to_laplace_optimum(fit: Criterion, search: Search) -> Criterion:
         refuse_runaway(fit, search)
         fit = replace(fit, drift=problem.drift(fit.quadratic.at, fit.minimum.inverse))
         proposal = optimize(fit, search.near(fit.log_lambda, _TRUST))
-        change = proposal.minimum.coefficients - fit.minimum.coefficients
-        if change @ fit.quadratic.hessian @ change < _NEGLIGIBLE * fit.scale:
-            return optimize(proposal, search)
+        if _is_negligible(fit, proposal):
+            # Far from the sweep, the drift is no guide.
+            further = optimize(proposal, search)
+            return further if _is_negligible(fit, further, times=1e4) else proposal
         if (better := _improve(fit, proposal.log_lambda)) is None:
             return fit
         fit = better
     raise not_converged("the smoothing parameters did not settle")
+
+
+def _is_negligible(fit: Criterion, other: Criterion, times: float = 1) -> bool:
+    """A link that is not canonical can leave the deviance curving downwards, hence the size."""
+    change = other.minimum.coefficients - fit.minimum.coefficients
+    return bool(abs(change @ fit.quadratic.hessian @ change) < times * _NEGLIGIBLE * fit.scale)
 
 
 def descend(fit: Criterion, search: Search | None = None) -> Criterion:
