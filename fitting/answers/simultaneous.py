@@ -46,9 +46,12 @@ def critical_value(curve: Curve, reference: Reference, points: Batch, level: flo
     precision = np.where(
         variance > 1e-12 * variance.max(), 1 / np.sqrt(np.abs(variance) + 1e-300), 0
     )
-    worst = map_draws(
-        curve, reference, points, lambda errors: (np.abs(errors) * precision).max(axis=(1, 2))
-    )
+
+    def largest(errors: Floats) -> Floats:
+        errors *= precision
+        return np.asarray(np.abs(errors, out=errors).max(axis=(1, 2)))
+
+    worst = map_draws(curve, reference, points, largest)
     return max(float(np.quantile(worst, level)), reference.quantile(level))
 
 
