@@ -13,8 +13,10 @@ class ReadOptions(Schema):
     """What settles the questions that a file leaves open."""
 
     format: str | None = None
-    """`csv`, `tsv`, `json`, `jsonl`, `parquet` or `arrow`. By default the Content-Type or the file
-    name says, and otherwise it is `csv`."""
+    """`csv`, `tsv`, `json`, `jsonl`, `parquet`, `arrow` or `xlsx`, each of which may be gzipped. By
+    default the Content-Type or the file name says, and otherwise it is `csv`."""
+    sheet: str | None = None
+    """The name of a workbook's sheet. By default, the first."""
     encoding: str | None = None
     """The encoding of a text file, such as `cp1252` or `utf-16`. By default the Content-Type's
     charset, or UTF-8."""

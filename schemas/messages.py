@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, Json
 
 from schemas.base import Level, Notice, Schema, optional
-from schemas.datasets import Dataset
+from schemas.datasets import Dataset, ReadOptions
 from schemas.diagnostics import Diagnostics
 from schemas.effect import BasisExpansion, Effect, Series
+from schemas.features import Condition
 from schemas.judging import CrossValidation, EvaluateOptions, Evaluation
 from schemas.models import ModelRecord, RowSource
 from schemas.prediction import PredictOptions
@@ -20,6 +21,17 @@ class PredictRequest(PredictOptions, RowSource):
 
 class EvaluateRequest(EvaluateOptions, RowSource):
     """The rows to score, which must have the response too."""
+
+
+class PredictQuery(PredictOptions, ReadOptions):
+    """For a body that is a file: how to read it, and what to say about each row."""
+
+
+class EvaluateQuery(EvaluateOptions, ReadOptions):
+    """For a body that is a file: how to read it, and which rows to score."""
+
+    where: Json[list[Condition]] | None = None
+    """Conditions that a row must all meet to be scored, in JSON."""
 
 
 class ModelReply(Schema):

@@ -5,10 +5,12 @@ from fitting import Model
 from schemas.effect import BasisRequest, EffectRequest
 from schemas.limits import Limits
 from schemas.messages import PredictRequest
+from schemas.prediction import PredictOptions
 from schemas.shape import ShapeQuery
 from service.bodies import encode
+from service.workshop import Workshop
 from storage.store import Store
-from storage.tables import count_rows, read_as
+from storage.tables import Batch, Source, count_rows, read_as, read_file_as
 
 FEW_ROWS = 500
 
@@ -21,14 +23,30 @@ def is_quick(request: PredictRequest) -> bool:
 
 
 def predict(store: Store, model_id: str, model: Model, request: PredictRequest) -> bytes:
-    """Write a `PredictReply`, without copying its arrays into lists to build one."""
+    """Write a `PredictReply` for a dataset, or for rows in JSON."""
     if request.dataset is not None:
         table = store.datasets.load_as(request.dataset, model.inputs)
     else:
         table = read_as(request.data or [], model.inputs)
     count = len(table[model.inputs[0].name].values) if table else _count(store, request)
-    found = fitting.predict(model, table, request, count)
-    are_probabilities = isinstance(found.prediction, dict) and request.scale == "response"
+    return _reply(model_id, model, Batch(table, count, []), request)
+
+
+def predict_file(model_id: str, model: Model, source: Source, options: PredictOptions) -> bytes:
+    """Write a `PredictReply` for the rows of a file."""
+    return _reply(model_id, model, read_file_as(source, model.inputs), options)
+
+
+def predict_in_worker(
+    workshop: Workshop, model_id: str, source: Source, options: PredictOptions
+) -> bytes:
+    return predict_file(model_id, workshop.model(model_id), source, options)
+
+
+def _reply(model_id: str, model: Model, batch: Batch, options: PredictOptions) -> bytes:
+    """Write a `PredictReply`, without copying its arrays into lists to build one."""
+    found = fitting.predict(model, batch.table, options, batch.rows)
+    are_probabilities = isinstance(found.prediction, dict) and options.scale == "response"
     reply = {
         "model": model_id,
         "probabilities" if are_probabilities else "prediction": found.prediction,
@@ -39,7 +57,7 @@ def predict(store: Store, model_id: str, model: Model, request: PredictRequest) 
         "baseline": found.baseline,
         "contributions": found.contributions,
         "extrapolated": found.extrapolated,
-        "warnings": found.warnings,
+        "warnings": batch.warnings + found.warnings,
     }
     return encode({field: value for field, value in reply.items() if value is not None})
 

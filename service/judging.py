@@ -3,10 +3,10 @@
 import fitting
 from schemas.folds import Folds
 from schemas.judging import ComparisonRequest
-from schemas.messages import EvaluateRequest
+from schemas.messages import EvaluateQuery, EvaluateRequest
 from service.bodies import encode
 from service.workshop import Workshop
-from storage.tables import parse_columns, read_as
+from storage.tables import Source, parse_columns, read_as, read_file_as
 
 
 def evaluate(workshop: Workshop, model_id: str, request: EvaluateRequest) -> bytes:
@@ -22,6 +22,15 @@ def evaluate(workshop: Workshop, model_id: str, request: EvaluateRequest) -> byt
         table = {**read_as(request.data or [], inputs), **parse_columns(request.data or [], others)}
     scores = fitting.evaluate(model, table, request, workshop.limits, workshop.threads)
     return encode({"model": model_id, **scores.model_dump()})
+
+
+def evaluate_file(workshop: Workshop, model_id: str, source: Source, query: EvaluateQuery) -> bytes:
+    """Write an `EvaluateReply` for the rows of a file."""
+    model = workshop.model(model_id)
+    batch = read_file_as(source, *fitting.evaluation_columns(model, query))
+    scores = fitting.evaluate(model, batch.table, query, workshop.limits, workshop.threads)
+    warnings = batch.warnings + scores.warnings
+    return encode({"model": model_id, **scores.model_dump(), "warnings": warnings})
 
 
 def cross_validate(workshop: Workshop, model_id: str, folds: Folds) -> bytes:

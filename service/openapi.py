@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, Path
 
+from schemas.datasets import ReadOptions
 from schemas.messages import Problem
 from service.gate import OPEN_PATHS
 from service.problems import MEDIA_TYPE
@@ -57,17 +58,41 @@ _WAGES_CSV = "".join(
     ",".join(map(str, row)) + "\n" for row in [tuple(WAGES), *zip(*WAGES.values(), strict=True)]
 )
 _FILE = {"type": "string", "format": "binary", "description": "The file."}
+_ANY_FILE = {
+    "text/csv": {"schema": {"type": "string"}, "example": _WAGES_CSV},
+    "application/octet-stream": {"schema": _FILE},
+    "multipart/form-data": {
+        "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+    },
+}
 
 UPLOAD = {
     "requestBody": {
         "required": True,
         "content": {
-            "text/csv": {"schema": {"type": "string"}, "example": _WAGES_CSV},
+            **_ANY_FILE,
             "application/json": {"schema": {"type": ["object", "array"]}, "example": WAGES},
-            "application/octet-stream": {"schema": _FILE},
-            "multipart/form-data": {
-                "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
-            },
         },
     }
 }
+
+
+def file_body(query: type[ReadOptions]) -> dict[str, Any]:
+    """Describe the file that a call takes in place of its JSON request, and that file's query."""
+    fields = query.model_json_schema()["properties"]
+    del fields["types"]
+    parameters = [
+        {
+            "name": name,
+            "in": "query",
+            "description": f"With a file only. {schema['description']}",
+            "schema": {"type": "string"} if name == "where" else _without_default(schema),
+        }
+        for name, schema in fields.items()
+    ]
+    return {"parameters": parameters, "requestBody": {"content": _ANY_FILE}}
+
+
+def _without_default(schema: dict[str, Any]) -> dict[str, Any]:
+    """The page at /docs would send a default, which a JSON request refuses in its query."""
+    return {key: value for key, value in schema.items() if key != "default"}

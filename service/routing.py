@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 
 from schemas.errors import InputError, listing
 from service.bodies import read_json
+from service.file_bodies import OrFile, has_file
 from service.openapi import PROBLEMS
 from service.runtime import runtime
 
@@ -35,6 +36,7 @@ class Route(APIRoute):
         handler = self._read_body if self.body_field else super().get_route_handler()
         if self.dependant.query_params:
             return handler
+        or_file: OrFile | None = getattr(self.endpoint, "or_file", None)
 
         async def without_query(request: Request) -> Response:
             if request.scope["query_string"]:
@@ -42,7 +44,14 @@ class Route(APIRoute):
                 raise InputError("invalid_request", f"This call takes no query: remove {names}.")
             return await handler(request)
 
-        return without_query
+        if or_file is None:
+            return without_query
+
+        async def json_or_file(request: Request) -> Response:
+            is_file, request = await has_file(request)
+            return await (or_file.answer if is_file else without_query)(request)
+
+        return json_or_file
 
     async def _read_body(self, request: Request) -> Response:
         field = self.dependant.body_params[0].field_info

@@ -35,5 +35,7 @@ class Settings(BaseSettings, Limits):
     """The size of a JSON request."""
     max_upload_mb: PositiveInt = 4096
     """The size of an upload."""
+    max_decompressed_mb: PositiveInt = 16384
+    """The size of an upload once it is decompressed, at no less than 8 bytes a value."""
     access_log: bool = False
     """Whether to log every request."""

@@ -9,7 +9,12 @@ from service import __version__
 from service.bodies import encode
 from service.workshop import Workshop
 from storage.store import Store, new_id
-from storage.tables import parse_json
+from storage.tables import Source, parse_file, parse_json
+
+
+def add_dataset(workshop: Workshop, source: Source) -> bytes:
+    """Read and store an upload, and give its `Dataset` as JSON. The file stays the caller's."""
+    return workshop.store.datasets.add(parse_file(source)).model_dump_json().encode()
 
 
 def fit_model(workshop: Workshop, request: FitRequest) -> bytes:

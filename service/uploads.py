@@ -2,39 +2,54 @@
 
 import os
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, create_form_parser
 from starlette.concurrency import run_in_threadpool
 
-from schemas.errors import InputError
+from schemas.datasets import ReadOptions
+from schemas.errors import FormatError, InputError
 from service.bodies import stream
+from service.runtime import runtime
+from storage.tables import Source
 
 
-@dataclass(frozen=True, slots=True)
-class Upload:
-    path: Path
-    content_type: str | None
-    filename: str | None = None
+@asynccontextmanager
+async def uploaded(request: Request, options: ReadOptions) -> AsyncIterator[Source]:
+    """Hold the request's file in scratch, under a name that the caller has no say in."""
+    running = runtime(request)
+    with TemporaryDirectory(dir=running.store.scratch) as folder:
+        source = await _receive(request, Path(folder))
+        yield replace(source, options=options, limit_mb=running.settings.max_decompressed_mb)
 
 
-async def receive(request: Request, folder: Path, limit_mb: int) -> Upload:
-    """Write the request's file into `folder`, under a name that the caller has no say in."""
+async def _receive(request: Request, folder: Path) -> Source:
+    limit_mb = runtime(request).settings.max_upload_mb
     chunks = stream(request, limit_mb, "Send fewer rows, or raise GAMSERVE_MAX_UPLOAD_MB.")
     content_type = request.headers.get("content-type", "")
-    if content_type.lower().startswith("multipart/form-data"):
+    is_form = content_type.lower().startswith("multipart/form-data")
+    coding = request.headers.get("content-encoding", "identity").lower()
+    if coding != "identity" and (is_form or coding not in ("gzip", "x-gzip")):
+        raise FormatError(
+            "unknown_format",
+            f"The Content-Encoding {coding!r} cannot be read here. Compress the file alone, with "
+            "gzip.",
+        )
+    if is_form:
         return await _receive_form(chunks, content_type, folder)
     with (folder / "body").open("wb") as file:
         async for chunk in chunks:
             await run_in_threadpool(file.write, chunk)
-    return Upload(folder / "body", content_type or None)
+    return Source(folder / "body", content_type=content_type or None)
 
 
-async def _receive_form(chunks: AsyncIterator[bytes], content_type: str, folder: Path) -> Upload:
-    uploads: list[Upload] = []
+async def _receive_form(chunks: AsyncIterator[bytes], content_type: str, folder: Path) -> Source:
+    uploads: list[Source] = []
 
     def on_field(field: Field) -> None:
         raise _bad_form(f"{_text(field.field_name)!r} is not a file")
@@ -46,7 +61,7 @@ async def _receive_form(chunks: AsyncIterator[bytes], content_type: str, folder:
             file.flush_to_disk()
         file.close()
         path = Path(os.fsdecode(file.actual_file_name or b""))
-        uploads.append(Upload(path, file.content_type, _text(file.file_name)))
+        uploads.append(Source(path, content_type=file.content_type, filename=_text(file.file_name)))
 
     config = {"UPLOAD_DIR": str(folder), "UPLOAD_DELETE_TMP": False, "MAX_FIELD_SIZE": 2**16}
     try:

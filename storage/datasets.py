@@ -4,15 +4,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
-from schemas.datasets import Dataset, ReadOptions
+from schemas.datasets import Dataset
 from schemas.errors import ServiceError
 from schemas.table import Input, JsonTable, Table
 from storage import column_file
 from storage.catalog import Entries, new_id
 from storage.files import Folder
-from storage.tables import Parsed, conform, parse_file, parse_json
+from storage.tables import Parsed, conform, parse_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,16 +35,6 @@ class Datasets:
             )
             undo.pop_all()
         return datasets
-
-    def add_file(
-        self,
-        path: Path,
-        options: ReadOptions,
-        content_type: str | None = None,
-        filename: str | None = None,
-    ) -> Dataset:
-        """Read and keep an upload. The file at `path` is still the caller's to remove."""
-        return self.add(parse_file(path, options, content_type, filename))
 
     def add_json(self, table: JsonTable) -> Dataset:
         return self.add(parse_json(table))

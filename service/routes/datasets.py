@@ -1,11 +1,8 @@
 """Uploading, listing, splitting and deleting tables."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import Query, Request, Response
-from starlette.concurrency import run_in_threadpool
 
 from schemas.datasets import Dataset, ReadOptions
 from schemas.messages import DatasetPage, PageQuery
@@ -15,7 +12,7 @@ from service.bodies import json_reply
 from service.openapi import UPLOAD, DatasetId, examples
 from service.routing import new_router
 from service.runtime import runtime
-from service.uploads import receive
+from service.uploads import uploaded
 
 router = new_router("Datasets")
 
@@ -27,15 +24,11 @@ SPLITS = examples(
 DEFAULT_SPLIT = SplitRequest()
 
 
-@router.post("/datasets", status_code=201, openapi_extra=UPLOAD)
-async def upload_dataset(request: Request, options: Annotated[ReadOptions, Query()]) -> Dataset:
+@router.post("/datasets", status_code=201, response_model=Dataset, openapi_extra=UPLOAD)
+async def upload_dataset(request: Request, options: Annotated[ReadOptions, Query()]) -> Response:
     """Store a table. The body is the file, or a form with the file in its field `file`."""
-    store, settings = runtime(request).store, runtime(request).settings
-    with TemporaryDirectory(dir=store.scratch) as folder:
-        upload = await receive(request, Path(folder), settings.max_upload_mb)
-        return await run_in_threadpool(
-            store.datasets.add_file, upload.path, options, upload.content_type, upload.filename
-        )
+    async with uploaded(request, options) as source:
+        return json_reply(await runtime(request).pool.run(tasks.add_dataset, source), 201)
 
 
 @router.get("/datasets")

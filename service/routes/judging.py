@@ -6,12 +6,20 @@ from fastapi import Request, Response
 
 from schemas.folds import Folds
 from schemas.judging import Comparison, ComparisonRequest
-from schemas.messages import CrossValidateReply, DiagnosticsReply, EvaluateReply, EvaluateRequest
+from schemas.messages import (
+    CrossValidateReply,
+    DiagnosticsReply,
+    EvaluateQuery,
+    EvaluateReply,
+    EvaluateRequest,
+)
 from service import judging
 from service.bodies import json_reply
-from service.openapi import WAGES, ModelId, examples
+from service.file_bodies import OrFile
+from service.openapi import WAGES, ModelId, examples, file_body
 from service.routing import new_router
 from service.runtime import runtime
+from storage.tables import Source
 
 router = new_router("Judging")
 
@@ -28,7 +36,16 @@ DEFAULT_FOLDS = Folds()
 COMPARISONS = examples(smaller_model_first={"models": ["ID_OF_A_MODEL", "ID_OF_ANOTHER"]})
 
 
-@router.post("/models/{model}/evaluate", response_model=EvaluateReply)
+async def evaluate_file(
+    request: Request, source: Source, query: EvaluateQuery, model: str
+) -> Response:
+    return json_reply(await runtime(request).pool.run(judging.evaluate_file, model, source, query))
+
+
+@router.post(
+    "/models/{model}/evaluate", response_model=EvaluateReply, openapi_extra=file_body(EvaluateQuery)
+)
+@OrFile(evaluate_file, EvaluateQuery)
 async def evaluate(
     request: Request, model: ModelId, body: Annotated[EvaluateRequest, EVALUATIONS]
 ) -> Response:

@@ -1,19 +1,31 @@
 """Using a model: predictions for rows, and the curve, shape and basis of a term."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from schemas.effect import BasisRequest, EffectOptions, EffectRequest
-from schemas.messages import BasisReply, EffectReply, PredictReply, PredictRequest, ShapeReply
+from schemas.errors import TooLargeError
+from schemas.messages import (
+    BasisReply,
+    EffectReply,
+    PredictQuery,
+    PredictReply,
+    PredictRequest,
+    ShapeReply,
+)
 from schemas.shape import ShapeQuery
 from schemas.validation import validated
 from service import answers
-from service.bodies import json_reply
-from service.openapi import ModelId, examples
+from service.bodies import SMALL_BODY, json_reply
+from service.file_bodies import OrFile
+from service.openapi import ModelId, examples, file_body
 from service.routing import new_router
 from service.runtime import runtime
+from storage.tables import Source, is_plain_csv
 
 router = new_router("Predictions")
 
@@ -40,7 +52,24 @@ BASES = examples(
 )
 
 
-@router.post("/models/{model}/predict", response_model=PredictReply)
+async def predict_file(
+    request: Request, source: Source, query: PredictQuery, model: str
+) -> Response:
+    """A small CSV need not wait for a worker. No other file is read in the serving process."""
+    running = runtime(request)
+    loaded = await running.models.get(model)
+    if is_plain_csv(source) and len(source.view()) <= SMALL_BODY:
+        small = replace(source, limit_mb=1)
+        with suppress(TooLargeError):
+            reply = await run_in_threadpool(answers.predict_file, model, loaded, small, query)
+            return json_reply(reply)
+    return json_reply(await running.pool.run(answers.predict_in_worker, model, source, query))
+
+
+@router.post(
+    "/models/{model}/predict", response_model=PredictReply, openapi_extra=file_body(PredictQuery)
+)
+@OrFile(predict_file, PredictQuery)
 async def predict(
     request: Request, model: ModelId, body: Annotated[PredictRequest, PREDICTIONS]
 ) -> Response:

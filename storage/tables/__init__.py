@@ -4,14 +4,20 @@ A format's reader gives `RawColumn`s. For a dataset, `parse_file` and `parse_jso
 type. For a prediction, `read_file_as`, `read_as` and `conform` take the types from the model.
 """
 
-from storage.tables.inputs import conform, read_as, read_file_as
+from storage.tables.formats import is_plain_csv
+from storage.tables.inputs import Batch, conform, read_as, read_file_as
 from storage.tables.json_tables import count_rows
 from storage.tables.parsed import Parsed, parse_columns, parse_file, parse_json
+from storage.tables.source import UNCHOSEN_MEDIA_TYPES, Source
 
 __all__ = [
+    "UNCHOSEN_MEDIA_TYPES",
+    "Batch",
     "Parsed",
+    "Source",
     "conform",
     "count_rows",
+    "is_plain_csv",
     "parse_columns",
     "parse_file",
     "parse_json",

@@ -3,49 +3,22 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from schemas.errors import InputError
-from storage.tables.cells import is_number
+from storage.tables.heading import SAMPLE_RECORDS, Heading, Record, find_heading, usual_width
 from storage.tables.numbers import proves_mark
 
 # Commas come last, as a tie most likely comes from decimal commas.
 _SEPARATORS = "\t;|,"
-_SAMPLE_RECORDS = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
-    """A row of a file that has something in it."""
-
-    line: int
-    """Where it starts, counted from 1 as an editor does."""
-    last_line: int
-    fields: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [field for field in self.fields if field]
-
-    @property
-    def reach(self) -> int:
-        """The number of fields, less the empty ones at the end."""
-        return max(place for place, field in enumerate(self.fields, 1) if field)
-
-    @property
-    def numbers(self) -> int:
-        return sum(is_number(field.replace(",", ".")) for field in self.fields)
-
-
-@dataclass(frozen=True, slots=True)
-class Dialect:
+class Dialect(Heading):
     separator: str
-    titles: list[Record]
-    header: Record
     sample: list[Record]
     """The first records after the header."""
     expects_comma: bool
@@ -58,20 +31,11 @@ def recognize(data: bytes, separator: str | None) -> Dialect:
     sample = samples[separator] or list(islice(records(data, separator), 1))
     if not sample:
         raise InputError("empty_table", "The file is empty. Send a header line and some rows.")
-    start = _find_header(sample)
-    header, body = sample[start], sample[start + 1 :]
-    if any("\0" in field for field in header.fields):
-        raise InputError(
-            "invalid_encoding", f"Line {header.line} is not text. Set encoding, as in utf-16-le."
-        )
-    if header.numbers == len(header.filled):
-        raise InputError(
-            "no_header",
-            f"Line {header.line} has numbers where the columns' names should be. Add a header.",
-        )
+    heading = find_heading(sample)
+    header, body = heading.header, sample[len(heading.titles) + 1 :]
     if _lacks_row_names(data, header, body):
         header = Record(header.line, header.last_line, ["", *header.fields])
-    return Dialect(separator, sample[:start], header, body, _expects_comma(body, separator))
+    return Dialect(heading.titles, header, separator, body, _expects_comma(body, separator))
 
 
 def records(data: bytes, separator: str) -> Iterator[Record]:
@@ -118,37 +82,16 @@ def _sample(data: bytes, separator: str) -> list[Record]:
     """Read the first records, or as many as can be read with this separator."""
     sample: list[Record] = []
     with suppress(InputError):
-        sample.extend(islice(records(data, separator), _SAMPLE_RECORDS))
+        sample.extend(islice(records(data, separator), SAMPLE_RECORDS))
     return sample
-
-
-def _usual_width(sample: list[Record]) -> tuple[int, int]:
-    """Give the most common number of fields, and how many records have it."""
-    counts = Counter(len(record.fields) for record in sample)
-    return max(counts.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
 
 
 def _evenness(sample: list[Record], separator: str) -> tuple[int, bool]:
     """Count the records that a separator cuts alike. If none cuts any, a comma wins."""
-    _, count = _usual_width([record for record in sample if len(record.fields) > 1])
+    _, count = usual_width(sample)
     if count == 1 and len(sample) > 2:
         count = 0
     return count, count == 0 and separator == ","
-
-
-def _find_header(sample: list[Record]) -> int:
-    """Take the first record that spans the table. What comes before it is a title."""
-    width, _ = _usual_width([record for record in sample if len(record.fields) > 1])
-    reach = max(record.reach for record in sample if len(record.fields) == width)
-    start = next(index for index, record in enumerate(sample) if record.reach >= reach)
-    if start == 0:
-        return 0
-    # A record with numbers in it is more likely data, under a header that is too short.
-    found, before = sample[start], sample[start - 1]
-    if found.numbers == len(found.filled) or (found.numbers and len(before.filled) > 1):
-        names = [i for i in range(start) if len(sample[i].filled) > 1 and not sample[i].numbers]
-        return names[0] if names else 0
-    return start
 
 
 def _lacks_row_names(data: bytes, header: Record, body: list[Record]) -> bool:

@@ -12,7 +12,7 @@ from schemas.table import MICROSECONDS_PER_DAY, Column, ColumnType
 from storage.tables import cells
 from storage.tables.dates import Moments, read_dates
 from storage.tables.numbers import read_numbers
-from storage.tables.raw import RawColumn, missing_words
+from storage.tables.raw import RawColumn, coded, distinct, missing_words
 
 _EXACT_INTEGERS = 2**53
 _AMOUNT = r"^[-+(]?(?:\p{Sc} ?-?[0-9][0-9., ]*|[0-9][0-9.,\s]*[%\p{Sc}])\)?$"
@@ -30,12 +30,38 @@ def typed(raw: RawColumn, declared: ColumnType | None) -> Column:
     native = _native(raw, declared)
     if native is not None:
         return native
+    return _from_words(raw, declared) or _from_text(raw, declared)
+
+
+def _from_text(raw: RawColumn, declared: ColumnType | None) -> Column:
     if declared is None:
         return _infer(raw)
-    return as_category(raw) if declared == "category" else _convert(raw, declared)
+    return _levels(raw) if declared == "category" else _convert(raw, declared)
 
 
-def as_category(raw: RawColumn) -> Column:
+def _from_words(raw: RawColumn, declared: ColumnType | None) -> Column | None:
+    """Read each word of repeating text once. Give None where rows must be counted or blamed."""
+    # A file's own dictionary may have words that no row uses.
+    is_foreign = raw.values.dtype == pl.Enum and not raw.untyped
+    codes = coded(raw.values.cast(pl.String) if is_foreign else raw.values)
+    if codes.dtype != pl.Enum:
+        return None
+    words = replace(raw, values=distinct(codes))
+    try:
+        column = _from_text(words, declared)
+        if declared is None and column.type == "category" and _may_have_strays(words):
+            return None
+    except InputError:
+        return None
+    return replace(column, values=_floats(pl.Series(column.values).gather(codes.to_physical())))
+
+
+def _may_have_strays(words: RawColumn) -> bool:
+    readings = (read_numbers(words), read_dates(_as_untyped(words)).times)
+    return any(values.count() for values in readings) or words.text.str.contains(_AMOUNT).any()
+
+
+def _levels(raw: RawColumn) -> Column:
     """Make a level of each distinct value."""
     if not raw.is_text:
         column = typed(raw, None)
@@ -80,7 +106,7 @@ def _native(raw: RawColumn, declared: ColumnType | None) -> Column | None:
     # A decimal goes through its text, so that it becomes the nearest float.
     floats = _floats(values.cast(pl.String) if dtype.is_decimal() else values)
     if declared is None and dtype.is_integer() and (np.abs(floats) >= _EXACT_INTEGERS).any():
-        return as_category(replace(raw, values=raw.text))
+        return _levels(replace(raw, values=raw.text))
     if markers := [float(word) for word in raw.missing if cells.is_number(word)]:
         floats = np.where(np.isin(floats, markers), np.nan, floats)
     return Column("number", floats)
@@ -115,7 +141,7 @@ def _infer(raw: RawColumn) -> Column:
         return Column("number", np.full(len(text), np.nan))
     numbers = read_numbers(raw) if raw.untyped else text.cast(pl.Float64, strict=False)
     if numbers.count() and _are_codes(text, numbers):
-        return as_category(raw)
+        return _levels(raw)
     untyped = _as_untyped(raw)
     # Where text was written as text, whole numbers may be labels; fractions are quantities.
     if numbers.count() >= untyped.text.count() and (raw.untyped or _has_fractions(numbers)):
@@ -128,7 +154,7 @@ def _infer(raw: RawColumn) -> Column:
     if 0 < moments.times.count() == untyped.text.count():
         return _datetime(raw, moments)
     stray = _stray(text, numbers) or _stray(untyped.text, moments.times) or _amount(raw.sample)
-    return replace(as_category(raw), stray=stray)
+    return replace(_levels(raw), stray=stray)
 
 
 def _has_fractions(numbers: pl.Series) -> bool:

@@ -5,23 +5,29 @@ A category's levels are the model's, followed by any that it has not seen.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from schemas.base import Level
-from schemas.datasets import ReadOptions
-from schemas.errors import InputError
+from schemas.base import Level, Notice
+from schemas.errors import InputError, unknown
 from schemas.table import Column, Input, JsonTable, Table, to_iso
 from storage.tables import cells
 from storage.tables.formats import read_file
-from storage.tables.inference import as_category, typed
+from storage.tables.inference import typed
 from storage.tables.json_tables import column_values, count_rows
 from storage.tables.raw import RawColumn, absent_column
+from storage.tables.source import Source
 
 _NUMBERS = {int, float}
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    table: Table
+    rows: int
+    warnings: list[Notice]
 
 
 def read_as(table: JsonTable, inputs: Sequence[Input]) -> Table:
@@ -30,20 +36,24 @@ def read_as(table: JsonTable, inputs: Sequence[Input]) -> Table:
     return {wanted.name: _read(column_values(table, wanted.name), wanted) for wanted in inputs}
 
 
-def read_file_as(
-    source: Path | bytes, options: ReadOptions, content_type: str | None, inputs: Sequence[Input]
-) -> Table:
-    """Read the rows of a file in any format."""
-    if options.types:
+def read_file_as(source: Source, inputs: Sequence[Input], others: Sequence[str] = ()) -> Batch:
+    """Read the rows of a file in any format. The `others` get the types that their values show."""
+    if source.options.types:
         raise InputError("invalid_option", "The model fixes each column's type. Remove types.")
     verbatim = {wanted.name for wanted in inputs if wanted.type != "number"}
-    columns = read_file(source, options, content_type, None, verbatim).columns
-    if not columns:
-        return read_as([], inputs)
+    raw = read_file(source, verbatim, {*(wanted.name for wanted in inputs), *others})
+    if not raw.columns:
+        return Batch(read_as([], inputs), 0, raw.warnings)
+    table = {}
     for wanted in inputs:
-        if wanted.name not in columns:
-            raise absent_column(wanted.name, columns)
-    return {wanted.name: conform(_typed(columns[wanted.name], wanted), wanted) for wanted in inputs}
+        if wanted.name not in raw.columns:
+            raise absent_column(wanted.name, raw.columns)
+        table[wanted.name] = conform(_typed(raw.columns[wanted.name], wanted), wanted)
+    for name in others:
+        if name not in raw.columns:
+            raise unknown("column", name, raw.columns)
+        table[name] = typed(raw.columns[name], None)
+    return Batch(table, max(len(column.values) for column in raw.columns.values()), raw.warnings)
 
 
 def conform(column: Column, wanted: Input) -> Column:
@@ -68,7 +78,7 @@ def _typed(raw: RawColumn, wanted: Input) -> Column:
     if wanted.type in ("category", "boolean"):
         if raw.options.missing is None:
             raw = replace(raw, missing=raw.missing.difference(wanted.levels or ()))
-        return as_category(raw)
+        return typed(raw, "category")
     # Where numbers serve as levels, a code such as 03 has to stay text.
     return typed(raw, None if wanted.type == "number" and wanted.levels else wanted.type)
 

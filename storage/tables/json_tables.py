@@ -35,7 +35,7 @@ def raw_table(table: JsonTable, options: ReadOptions) -> RawTable:
             "invalid_table",
             f"The {rows:,} rows have {len(names):,} different keys. Give every row the same ones.",
         )
-    return RawTable({name: _raw(name, column_values(table, name), options) for name in names})
+    return RawTable({name: raw_column(name, column_values(table, name), options) for name in names})
 
 
 def count_rows(table: object) -> int:
@@ -87,7 +87,8 @@ def _decode(data: bytes, what: str) -> Any:
         ) from None
 
 
-def _raw(name: str, values: list[Any], options: ReadOptions) -> RawColumn:
+def raw_column(name: str, values: list[Any], options: ReadOptions) -> RawColumn:
+    """Gather values that each have a type of their own."""
     kinds = set(map(type, values)) - {type(None)}
     literals: dict[str, Level] = {}
     if kinds & {list, dict}:

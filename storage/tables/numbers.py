@@ -35,7 +35,15 @@ def proves_mark(mark: str) -> str:
 
 def read_numbers(raw: RawColumn) -> pl.Series:
     """Give floats, with null where the text is missing or is not a number."""
-    text = raw.text
+    if not raw.literals:
+        return _read(raw, raw.text)
+    # These were numbers in the file, so their point is no guide to the text around them.
+    are_literal = raw.text.is_in(list(raw.literals)).fill_null(False)
+    literal = raw.text.cast(pl.Float64, strict=False)
+    return literal.zip_with(are_literal, _read(raw, raw.text.set(are_literal, None)))
+
+
+def _read(raw: RawColumn, text: pl.Series) -> pl.Series:
     numbers = _ungrouped(text, raw.options.decimal or ("," if raw.expects_comma else "."))
     if numbers.count() == text.count() or not raw.sample.str.contains(_NUMERIC).any():
         return numbers

@@ -1,9 +1,8 @@
 """A whole table with its types settled: ready to fit on, or to store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -18,6 +17,7 @@ from storage.tables.formats import read_file
 from storage.tables.inference import typed
 from storage.tables.json_tables import column_names, column_values, raw_table
 from storage.tables.raw import RawColumn, RawTable
+from storage.tables.source import Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +26,12 @@ class Parsed:
     columns: list[ColumnInfo]
     warnings: list[Notice]
     data: Table
+    faults: Mapping[str, InputError] = field(default_factory=dict)
+    """Why a column was kept as text. It is an error only for a caller who picks that column."""
 
     def table(self, names: Iterable[str]) -> Table:
         """Pick the named columns."""
-        try:
-            return {name: self.data[name] for name in names}
-        except KeyError as error:
-            raise unknown("column", error.args[0], self.data) from None
+        return {name: self._column(name) for name in names}
 
     def subset(self, kept: NDArray[np.bool_]) -> "Parsed":
         """Pick the marked rows. Each column keeps its type, whatever values are left in it."""
@@ -44,10 +43,27 @@ class Parsed:
         infos = [_describe(name, column) for name, column in data.items()]
         return Parsed(int(kept.sum()), infos, warnings, data)
 
+    def _column(self, name: str) -> Column:
+        if name not in self.data:
+            raise unknown("column", name, self.data)
+        if name in self.faults:
+            raise self.faults[name]
+        return self.data[name]
+
 
 def parse_json(table: JsonTable) -> Parsed:
+    """Read a table that came with a fit. A column that the fit ignores need not be readable."""
     options = ReadOptions()
-    return _parse(raw_table(table, options), options)
+    faults: dict[str, InputError] = {}
+
+    def read(raw: RawColumn) -> Column:
+        try:
+            return typed(raw, None)
+        except InputError as fault:
+            faults[raw.name] = fault
+            return replace(typed(raw, "category"), stray=raw.sample[0])
+
+    return _parse(raw_table(table, options), options, read, faults)
 
 
 def parse_columns(table: JsonTable, names: Sequence[str]) -> Table:
@@ -63,16 +79,18 @@ def parse_columns(table: JsonTable, names: Sequence[str]) -> Table:
     return {name: typed(column, None) for name, column in raw.columns.items()}
 
 
-def parse_file(
-    source: Path | bytes,
+def parse_file(source: Source) -> Parsed:
+    declared = source.options.declared
+    table = read_file(source, declared)
+    return _parse(table, source.options, lambda raw: typed(raw, declared.get(raw.name)), {})
+
+
+def _parse(
+    table: RawTable,
     options: ReadOptions,
-    content_type: str | None = None,
-    filename: str | None = None,
+    read: Callable[[RawColumn], Column],
+    faults: Mapping[str, InputError],
 ) -> Parsed:
-    return _parse(read_file(source, options, content_type, filename, options.declared), options)
-
-
-def _parse(table: RawTable, options: ReadOptions) -> Parsed:
     declared = options.declared
     for name in declared:
         if name not in table.columns:
@@ -82,8 +100,7 @@ def _parse(table: RawTable, options: ReadOptions) -> Parsed:
     if not rows:
         raise InputError("empty_table", "The table has no rows of values. Send at least one.")
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        columns = pool.map(lambda raw: typed(raw, declared.get(raw.name)), kept.values())
-        data = dict(zip(kept, columns, strict=True))
+        data = dict(zip(kept, pool.map(read, kept.values()), strict=True))
     if options.date_format and all(column.type != "datetime" for column in data.values()):
         raise InputError(
             "invalid_option",
@@ -91,10 +108,12 @@ def _parse(table: RawTable, options: ReadOptions) -> Parsed:
             "types=COLUMN:datetime to see the first value that does not match.",
         )
     notices = (
-        _notice(raw, data.get(name)) for name, raw in table.columns.items() if name not in declared
+        _notice(raw, data.get(name), faults.get(name))
+        for name, raw in table.columns.items()
+        if name not in declared
     )
     infos = [_describe(name, column) for name, column in data.items()]
-    return Parsed(rows, infos, [*table.warnings, *filter(None, notices)], data)
+    return Parsed(rows, infos, [*table.warnings, *filter(None, notices)], data, faults)
 
 
 def _subset(column: Column, kept: NDArray[np.bool_]) -> Column:
@@ -122,8 +141,10 @@ def _describe(name: str, column: Column) -> ColumnInfo:
     return info.model_copy(update={"range": dates, "zoned": column.zoned})
 
 
-def _notice(raw: RawColumn, column: Column | None) -> Notice | None:
+def _notice(raw: RawColumn, column: Column | None, fault: InputError | None) -> Notice | None:
     name = raw.name
+    if fault is not None:
+        return Notice(code=fault.code, column=name, detail=f"{fault} It was stored as text.")
     if column is None:
         return Notice(
             code="column_skipped",

@@ -27,7 +27,7 @@ class RawColumn:
     expects_comma: bool = False
     """Whether the file as a whole looks written with decimal commas."""
     literals: Mapping[str, Level] = field(default_factory=dict)
-    """In a JSON column of mixed types, the value behind each text that was not text."""
+    """In a JSON or sheet column of mixed types, the value behind each text that was not text."""
     place: Callable[[int], str] = "row {}".format
     """Where a row is, in words."""
 
@@ -64,6 +64,25 @@ class RawColumn:
 class RawTable:
     columns: dict[str, RawColumn]
     warnings: list[Notice] = field(default_factory=list)
+
+
+def coded(values: pl.Series) -> pl.Series:
+    """Store text that repeats as codes, so that each word need be looked at only once."""
+    if values.dtype not in (pl.String, pl.Categorical):
+        return values
+    sample = values.gather_every(len(values) // _SAMPLE_SIZE | 1).cast(pl.String)
+    words = sample.unique().drop_nulls()
+    if len(values) < _SAMPLE_SIZE or not 0 < len(words) < len(sample) / 4:
+        return values
+    codes = values.cast(pl.Enum(words), strict=False)
+    if codes.null_count() == values.null_count():
+        return codes
+    return values.cast(pl.Enum(values.unique().drop_nulls().cast(pl.String)))
+
+
+def distinct(text: pl.Series) -> pl.Series:
+    """Give the words of `coded` text in the order of their codes, and other text as it is."""
+    return text.dtype.categories if isinstance(text.dtype, pl.Enum) else text
 
 
 def missing_words(options: ReadOptions, untyped: bool) -> frozenset[str]:

@@ -7,12 +7,12 @@ import pytest
 from schemas.datasets import ReadOptions
 from schemas.errors import InputError
 from schemas.table import to_iso
-from storage.tables import parse_file
+from storage.tables import Source, parse_file
 
 
 def parse(content, **options):
     data = content.encode() if isinstance(content, str) else content
-    return parse_file(data, ReadOptions(**options))
+    return parse_file(Source(data, ReadOptions(**options)))
 
 
 def values(column):

@@ -8,7 +8,7 @@ import pytest
 
 from schemas.datasets import ReadOptions
 from schemas.errors import FormatError
-from storage.tables import parse_file
+from storage.tables import Source, parse_file
 from tests.storage.reading import contents, parse, read, refusal
 
 FRAME = pl.DataFrame(
@@ -42,9 +42,9 @@ def saved(frame, write=pl.DataFrame.write_parquet):
 def test_the_format_comes_from_the_option_the_type_or_the_name(name, media_type, write):
     data = saved(FRAME, write)
     for parsed in (
-        parse_file(data, ReadOptions(format=name), "text/csv", "table.json"),
-        parse_file(data, ReadOptions(), media_type, "table.json"),
-        parse_file(data, ReadOptions(), "application/octet-stream", f"table.{name}"),
+        parse_file(Source(data, ReadOptions(format=name), "text/csv", "table.json")),
+        parse_file(Source(data, ReadOptions(), media_type, "table.json")),
+        parse_file(Source(data, ReadOptions(), "application/octet-stream", f"table.{name}")),
     ):
         assert contents(parsed.data) == TABLE
 
@@ -55,7 +55,9 @@ def test_a_table_has_one_hash_in_every_format(store):
 
 
 def test_a_charset_declares_the_encoding():
-    parsed = parse_file("g\né\n".encode("latin-1"), ReadOptions(), "text/csv; charset=latin-1")
+    parsed = parse_file(
+        Source("g\né\n".encode("latin-1"), ReadOptions(), "text/csv; charset=latin-1")
+    )
     assert contents(parsed.data) == {"g": ["é"]}
 
 
@@ -86,18 +88,18 @@ def test_a_date_that_iso_cannot_write_is_refused():
 @pytest.mark.parametrize(
     ("data", "format", "media_type"),
     [
-        (b"x\n1\n", "xlsx", None),
+        (b"x\n1\n", "ods", None),
         (b"x\n1\n", None, "application/pdf"),
-        (gzip.compress(b"x\n1\n"), None, "text/csv"),
+        (gzip.compress(gzip.compress(b"x\n1\n")), None, "text/csv"),
         (b"PK\x03\x04", None, None),
         (b'[{"x": 1}]', None, "application/x-www-form-urlencoded"),
         (saved(FRAME), None, None),
     ],
-    ids=["xlsx", "pdf", "gzip", "zip", "json", "parquet"],
+    ids=["ods", "pdf", "gzip twice", "zip", "json", "parquet"],
 )
 def test_another_format_is_not_read_as_csv(data, format, media_type):
     with pytest.raises(FormatError):
-        parse_file(data, ReadOptions(format=format), media_type)
+        parse_file(Source(data, ReadOptions(format=format), media_type))
 
 
 @pytest.mark.parametrize(("name", "media_type", "write"), FORMATS[2:6])

@@ -5,7 +5,7 @@ import pytest
 
 from schemas.datasets import ReadOptions
 from schemas.table import Input
-from storage.tables import read_as, read_file_as
+from storage.tables import Source, read_as, read_file_as
 from tests.storage.reading import contents, refusal, values
 
 NUMBER = Input(name="x", type="number")
@@ -32,10 +32,10 @@ def read(request, store):
                 return read_as(table, [wanted])
             case "csv":
                 lines = "".join(f"{'' if cell is None else cell},0\n" for cell in cells)
-                return read_file_as(f"x,other\n{lines}".encode(), ReadOptions(), None, [wanted])
+                return read_file_as(Source(f"x,other\n{lines}".encode()), [wanted]).table
             case "json file":
                 data = json.dumps(table).encode()
-                return read_file_as(data, ReadOptions(), "application/json", [wanted])
+                return read_file_as(Source(data, ReadOptions(), "application/json"), [wanted]).table
         return store.datasets.load_as(store.datasets.add_json(table).id, [wanted])
 
     return lambda cells, wanted: by_route(cells, wanted)["x"]
@@ -110,7 +110,7 @@ def test_a_key_that_some_rows_lack_is_missing_there():
 def test_an_absent_column_is_named():
     assert "'x'" in refusal(read_as, [{"y": 1}], [NUMBER])
     assert "'x'" in refusal(read_as, {"y": [1]}, [NUMBER])
-    assert "'x'" in refusal(read_file_as, b"y\n1\n", ReadOptions(), None, [NUMBER])
+    assert "'x'" in refusal(read_file_as, Source(b"y\n1\n"), [NUMBER])
 
 
 def test_ragged_columns_are_refused():
@@ -120,17 +120,19 @@ def test_ragged_columns_are_refused():
 @pytest.mark.parametrize("wanted", [NUMBER, MONTH, DAY, INSTANT, FLAG, category("a")])
 def test_no_rows_are_an_empty_table(wanted):
     assert contents(read_as([], [wanted])) == {"x": []}
-    assert contents(read_file_as(b"x\n", ReadOptions(), None, [wanted])) == {"x": []}
-    assert contents(read_file_as(b"[]", ReadOptions(format="json"), None, [wanted])) == {"x": []}
+    assert contents(read_file_as(Source(b"x\n"), [wanted]).table) == {"x": []}
+    assert contents(read_file_as(Source(b"[]", ReadOptions(format="json")), [wanted]).table) == {
+        "x": []
+    }
 
 
 def test_a_column_that_the_model_ignores_cannot_spoil_a_file():
     data = b"x,day\n1,03/04/2024\n"
-    assert contents(read_file_as(data, ReadOptions(), None, [NUMBER])) == {"x": [1]}
+    assert contents(read_file_as(Source(data), [NUMBER]).table) == {"x": [1]}
 
 
 def test_typed_numbers_match_levels_of_either_kind(tmp_path):
     pl.DataFrame({"x": [3.0, None]}).write_parquet(path := tmp_path / "rows")
     for level in (3, "3"):
-        table = read_file_as(path, ReadOptions(format="parquet"), None, [category(level)])
+        table = read_file_as(Source(path, ReadOptions(format="parquet")), [category(level)]).table
         assert contents(table) == {"x": [level, None]}
