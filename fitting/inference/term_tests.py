@@ -1,9 +1,10 @@
 """The test that a term is zero."""
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, eigvalsh
 
-from fitting.arrays import Floats, Indices
+from fitting.arrays import Floats, Indices, Mask
+from fitting.block import spans
 from fitting.estimate import Estimate
 from fitting.inference.chi_squares import upper_tail
 
@@ -49,25 +50,35 @@ def _truncated_test(estimate: Estimate, own: Indices, rank: float) -> tuple[floa
 
 def _variance_test(estimate: Estimate, own: Indices) -> tuple[float, float]:
     """For a term that is penalized in every direction, as a random effect is, zero lies on the
-    boundary. The statistic is βᵀMβ, with M the information that the other terms leave for it; if
-    the term is zero, that is a sum of χ², weighted by its own smoother's squared eigenvalues."""
-    fit, posterior = estimate.fit, estimate.posterior
-    hessian, others = (
-        estimate.solution.quadratic.hessian,
-        np.setdiff1d(np.arange(len(fit.penalty)), own),
-    )
-    rest = hessian[np.ix_(others, others)] + np.diag(fit.penalty[others])
-    cross, root = hessian[np.ix_(others, own)], np.sqrt(fit.penalty[own])
-    information = hessian[np.ix_(own, own)] - cross.T @ np.linalg.solve(rest, cross)
-    strengths = np.maximum(np.linalg.eigvalsh(information / root / root[:, None]), 0)
-    weights, beta = (strengths / (1 + strengths)) ** 2, posterior.coefficients[own]
-    weights = weights[weights > 1e-12 * weights.max()]
-    if not len(weights) or np.trace(information) < 1e-9 * np.trace(hessian[np.ix_(own, own)]):
+    boundary. The statistic is βᵀV⁻¹β, with V the posterior covariance. If the term is zero, that is
+    a weighted sum of χ², over repeats in which other random effects are drawn anew but curves stay.
+    """
+    posterior, penalty = estimate.posterior, estimate.fit.penalty
+    hessian = estimate.solution.quadratic.hessian
+    others, block = np.setdiff1d(np.arange(len(penalty)), own), np.ix_(own, own)
+    cross = hessian[np.ix_(others, own)]
+    absorbed = np.linalg.solve(hessian[np.ix_(others, others)] + np.diag(penalty[others]), cross)
+    information = hessian[block] - cross.T @ absorbed
+    if np.trace(information) < 1e-9 * np.trace(hessian[block]):
         return np.nan, np.nan
-    statistic = float(beta @ information @ beta) / posterior.scale
-    return posterior.reference.wald(statistic, len(weights))[0], upper_tail(
-        statistic, weights, posterior.reference.df
-    )
+    of_curves = np.where(_is_random(estimate), 0, penalty)[others]
+    sampling = information - absorbed.T * of_curves @ absorbed
+    precision, beta = information + np.diag(penalty[own]), posterior.coefficients[own]
+    weights = eigvalsh(sampling, precision, check_finite=False)
+    weights = weights[weights > 1e-12 * abs(weights.max())]
+    if not len(weights):
+        return np.nan, np.nan
+    statistic = float(beta @ precision @ beta) / posterior.scale
+    p_value = upper_tail(statistic, weights, posterior.reference.df)
+    return posterior.reference.wald(statistic, len(weights))[0], p_value
+
+
+def _is_random(estimate: Estimate) -> Mask:
+    """For each coefficient, whether it is a random effect's."""
+    is_random = np.zeros(estimate.problem.lift.shape[1], bool)
+    for term, at in zip(estimate.terms, spans(estimate.blocks), strict=True):
+        is_random[at] = term.spec.type == "random_effect"
+    return np.resize(is_random, len(estimate.fit.penalty))
 
 
 def _root(gram: Floats) -> Floats:
