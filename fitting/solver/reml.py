@@ -19,7 +19,9 @@ from fitting.solver.problem import Problem
 from fitting.solver.quadratic import Minimum, Quadratic, not_converged
 
 _FLAT = 1e-3
-"""A gradient below this changes a term's edf by about as much."""
+"""A gradient below this changes a term's edf by about as much, unless V is nearly level."""
+_SLIGHT = 0.005
+"""A change in a term's edf that is not worth another step."""
 _LONGEST_STEP = 5.0
 _MOST_STEPS = 200
 
@@ -163,9 +165,14 @@ def _newton_step(criterion: Criterion, search: Search) -> Floats:
     blocked = np.where(gradient > 0, log_lambda <= search.low, log_lambda >= search.high)
     blocked[pinned] = True
     stranded = (gradient > 1e-9) & (hessian.diagonal() < 0)
-    if not np.any(~blocked & ((np.abs(gradient) > _FLAT) | stranded)):
-        return step
     free = ~blocked & ((np.abs(gradient) > _FLAT / 10) | stranded)
+    if not np.any(free & ((np.abs(gradient) > _FLAT) | stranded)):
+        weighted, inverse = criterion.weighted[free], criterion.minimum.inverse
+        edf_slopes = weighted @ inverse.diagonal() - (weighted @ inverse**2 * weighted).sum(axis=1)
+        if np.all(
+            edf_slopes * np.abs(gradient[free]) <= _SLIGHT * np.abs(hessian.diagonal()[free])
+        ):
+            return step
     curvatures, axes = np.linalg.eigh(hessian[free][:, free])
     along = -(gradient[free] @ axes) / np.maximum(np.abs(curvatures), 1e-12)
     step[free] = axes @ np.clip(along, -_LONGEST_STEP, _LONGEST_STEP)
