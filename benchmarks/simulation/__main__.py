@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.in_process import Columns
 from benchmarks.markdown import print_heading, print_row
@@ -29,6 +30,7 @@ def main() -> None:
     add("--rscript", help="also measure mgcv on the same samples, which is much slower")
     options = parser.parse_args()
 
+    threadpool_limits(1)  # On matrices this small, more threads only wait for each other.
     print_heading("Family", "Figure", "Target, %", "Ours, % (se)", "Met", "mgcv, %")
     for family in options.family or FAMILIES:
         samples = [sample(family, seed) for seed in range(options.replicates)]

@@ -43,7 +43,8 @@ class Outcome:
 
     @property
     def passes(self) -> bool:
-        return self.is_close or self.excess <= 0
+        """The criterion vouches for our fit only if mgcv makes that fit of our smoothness."""
+        return self.is_close or (self.excess <= 0 and self.gap_to(self.at_ours) <= ALLOWED_GAP)
 
 
 def outcomes(cases: Sequence[Case], mgcv: Mgcv) -> list[Outcome]:
