@@ -19,6 +19,10 @@ class ServiceError(Exception):
         return self.detail
 
 
+class ForbiddenError(ServiceError):
+    status = 403
+
+
 class NotFoundError(ServiceError):
     status = 404
 

@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 
 from service import __version__, openapi
+from service.chores import chores
 from service.gate import Gate
-from service.keys import ensure_key
+from service.keys import Keyring
 from service.problems import handle_problems
 from service.routes import datasets, health, judging, models, predictions
-from service.runtime import Runtime, start
+from service.runtime import start
 from service.settings import Settings
 from service.workers import die_with_parent
 
@@ -22,10 +23,12 @@ def create_app() -> FastAPI:
     settings = Settings()
 
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Runtime]]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
         die_with_parent()
         async with start(settings) as runtime:
-            yield {"runtime": runtime}
+            keyring = Keyring(settings, runtime.store.keys)
+            async with chores(runtime.store, keyring):
+                yield {"runtime": runtime, "keyring": keyring}
 
     app = openapi.DescribedApp(
         title="gamserve",
@@ -39,6 +42,6 @@ def create_app() -> FastAPI:
         routes=[route for subject in SUBJECTS for route in subject.router.routes],
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.add_middleware(Gate, key=ensure_key(settings))
+    app.add_middleware(Gate)
     handle_problems(app)
     return app

@@ -1,6 +1,5 @@
 """Who may call. This is settled from the headers alone, before any body is read."""
 
-import secrets
 from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import urlsplit
@@ -8,40 +7,49 @@ from urllib.parse import urlsplit
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from service.keys import KEY_FILE, is_loopback
-from service.problems import problem
-
-OPEN_PATHS = frozenset({"/health/live", "/health/ready", "/docs", "/openapi.json"})
+from service.keys import Keyring, is_loopback
+from service.problems import problem, refusal
+from service.scopes import OPEN_PATHS, needs_admin, predict_key_may
 
 Headers = Mapping[bytes, bytes]
 
 
 class Gate:
-    """Requires the key where there is one. Where there is none, keeps web pages out."""
+    """Requires a key once there is one. Until then, keeps web pages out.
 
-    def __init__(self, app: ASGIApp, key: str | None) -> None:
+    It leaves the caller's scope in `request.auth`.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._key = None if key is None else key.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = None
-        if scope["type"] == "http" and scope["path"] not in OPEN_PATHS:
-            headers = dict(scope["headers"])
-            refusal = _check_local(headers) if self._key is None else _check_key(headers, self._key)
-        await (refusal or self._app)(scope, receive, send)
+        is_guarded = scope["type"] == "http" and scope["path"] not in OPEN_PATHS
+        refused = _check(scope) if is_guarded else None
+        await (refused or self._app)(scope, receive, send)
 
 
-def _check_key(headers: Headers, key: bytes) -> Response | None:
-    scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
-    if scheme.lower() == b"bearer" and secrets.compare_digest(given.strip(), key):
-        return None
-    return problem(
-        401,
-        "unauthorized",
-        "Send the service's key as 'Authorization: Bearer KEY'. It is GAMSERVE_API_KEY, or else "
-        f"in the file {KEY_FILE} in the data folder.",
-        {"WWW-Authenticate": "Bearer"},
-    )
+def _check(scope: Scope) -> Response | None:
+    keyring: Keyring = scope["state"]["keyring"]
+    headers = dict(scope["headers"])
+    if not keyring.is_required:
+        scope["auth"] = "admin"
+        return _check_local(headers)
+    scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
+    scope["auth"] = keyring.scope_of(secret.strip()) if scheme.lower() == b"bearer" else None
+    if scope["auth"] is None:
+        detail = "Send a valid key as 'Authorization: Bearer KEY'. `gamserve keys add` makes one."
+        return problem(401, "unauthorized", detail, {"WWW-Authenticate": "Bearer"})
+    return None if scope["auth"] == "admin" else _check_predict(scope)
+
+
+def _check_predict(scope: Scope) -> Response | None:
+    if not predict_key_may(scope["method"], scope["path"]):
+        return refusal(needs_admin(f"{scope['method']} {scope['path']}"))
+    for name, value in scope["headers"]:
+        if name == b"prefer" and b"respond-async" in value.lower():
+            return refusal(needs_admin("Starting a job"))
+    return None
 
 
 def _check_local(headers: Headers) -> Response | None:
@@ -66,5 +74,5 @@ def _foreign(header: str, value: bytes) -> Response:
         403,
         f"foreign_{header.lower()}",
         f"A service without a key refuses the {header} {value.decode('latin-1')!r}. Call it as "
-        "localhost, or set GAMSERVE_API_KEY and send that key.",
+        "localhost, or make a key with `gamserve keys add` and send it.",
     )

@@ -1,14 +1,12 @@
-"""The service's key: given as a setting, or made at first start and kept with the data."""
+"""The keys that a serving process accepts, held in memory so that a check costs no query."""
 
-import os
-import secrets
-import tempfile
+from contextlib import suppress
 from ipaddress import ip_address
-from pathlib import Path
+from secrets import compare_digest
 
+from schemas.errors import UnavailableError
 from service.settings import Settings
-
-KEY_FILE = "api-key"
+from storage.keys import Keys, KeyScope, digest
 
 
 def is_loopback(host: str) -> bool:
@@ -18,18 +16,26 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def ensure_key(settings: Settings) -> str | None:
-    """Give the key that callers need. Only a service on loopback may be without one."""
-    if settings.api_key is not None:
-        return settings.api_key.get_secret_value()
-    path = settings.data_dir / KEY_FILE
-    key = path.read_text().strip() if path.exists() else None
-    if key or is_loopback(settings.host):
-        return key or None
-    key = secrets.token_urlsafe(32)
-    # A temporary file is its owner's alone from the start, and the rename shows it whole.
-    with tempfile.NamedTemporaryFile("w", dir=settings.data_dir, delete=False) as draft:
-        print(key, file=draft, flush=True)
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
-    return key
+class Keyring:
+    def __init__(self, settings: Settings, keys: Keys) -> None:
+        self._keys = keys
+        self._given: list[tuple[bytes, KeyScope]] = []
+        if settings.api_key is not None:
+            self._given.append((digest(settings.api_key.get_secret_value().encode()), "admin"))
+        self.is_required = bool(self._given) or not is_loopback(settings.host)
+        """Revoking never turns this off: a proxy may be passing strangers on to loopback."""
+        self._read()
+
+    def scope_of(self, secret: bytes) -> KeyScope | None:
+        sent = digest(secret)
+        return next((scope for known, scope in self._valid if compare_digest(known, sent)), None)
+
+    def refresh(self) -> None:
+        """While the catalog is down, the keys stay as they were last read."""
+        with suppress(UnavailableError):
+            self._read()
+
+    def _read(self) -> None:
+        stored = self._keys.all()
+        self._valid = self._given + [(key.sha256, key.scope) for key in stored if not key.revoked]
+        self.is_required |= bool(stored)

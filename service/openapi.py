@@ -6,8 +6,8 @@ from fastapi import Body, FastAPI, Path
 
 from schemas.datasets import ReadOptions
 from schemas.messages import Problem
-from service.gate import OPEN_PATHS
 from service.problems import MEDIA_TYPE
+from service.scopes import OPEN_PATHS
 
 INTRODUCTION = """Fit, store and serve generalized additive models.
 

@@ -11,21 +11,36 @@ from starlette.requests import ClientDisconnect
 from schemas.errors import ServiceError
 from schemas.messages import Problem
 from schemas.validation import explain
+from storage.files import DISK_FAULTS, unavailable
 
 MEDIA_TYPE = "application/problem+json"
+_LONGEST_DETAIL = 4000
+"""A detail quotes names and values, which a caller can make as long as a body."""
 
 
 def problem(
     status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
+    if len(detail) > _LONGEST_DETAIL:
+        detail = f"{detail[: _LONGEST_DETAIL // 2]} ... {detail[-_LONGEST_DETAIL // 2 :]}"
     body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
     return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def refusal(error: ServiceError) -> Response:
+    return problem(error.status, error.code, error.detail)
 
 
 def handle_problems(app: FastAPI) -> None:
     @app.exception_handler(ServiceError)
     async def refused(request: Request, error: ServiceError) -> Response:
-        return problem(error.status, error.code, error.detail)
+        return refusal(error)
+
+    @app.exception_handler(OSError)
+    async def disk_failed(request: Request, error: OSError) -> Response:
+        if error.errno not in DISK_FAULTS:
+            raise error
+        return refusal(unavailable(error))
 
     @app.exception_handler(RequestValidationError)
     async def bad_query(request: Request, error: RequestValidationError) -> Response:

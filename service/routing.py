@@ -11,6 +11,7 @@ from service.bodies import read_json
 from service.file_bodies import OrFile, has_file
 from service.openapi import PROBLEMS
 from service.runtime import runtime
+from service.scopes import guard_stored_rows
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -58,5 +59,6 @@ class Route(APIRoute):
         schema: Any = field.annotation
         limit_mb = runtime(request).settings.max_json_mb
         body = await read_json(request, schema, limit_mb, field.default)
+        guard_stored_rows(request, body)
         reply: Response = await self.endpoint(request, body=body, **request.path_params)
         return reply

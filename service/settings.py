@@ -28,7 +28,7 @@ class Settings(BaseSettings, Limits):
     fit_threads: PositiveInt | None = None
     """The threads of one fit. By default, one for each core that the process may use."""
     api_key: SecretStr | None = None
-    """The key that callers must send as `Authorization: Bearer`."""
+    """An `admin` key, besides those that `gamserve keys` makes."""
     cache_mb: PositiveInt = 256
     """The memory for loaded models, in each of `workers`."""
     max_json_mb: PositiveInt = 32

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
@@ -23,8 +22,8 @@ from storage.tables import Source
 async def uploaded(request: Request, options: ReadOptions) -> AsyncIterator[Source]:
     """Hold the request's file in scratch, under a name that the caller has no say in."""
     running = runtime(request)
-    with TemporaryDirectory(dir=running.store.scratch) as folder:
-        source = await _receive(request, Path(folder))
+    with running.store.scratch.folder() as folder:
+        source = await _receive(request, folder)
         yield replace(source, options=options, limit_mb=running.settings.max_decompressed_mb)
 
 

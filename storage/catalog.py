@@ -3,7 +3,7 @@
 import re
 import secrets
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -36,6 +36,23 @@ MODELS = sa.Table(
     sa.Column("document", sa.LargeBinary, nullable=False),
     info={"noun": "model"},
 )
+PENDING = sa.Table(
+    "pending",
+    METADATA,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("shelf", sa.String, nullable=False),
+    sa.Column("expires", sa.Double, nullable=False),
+)
+KEYS = sa.Table(
+    "keys",
+    METADATA,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("scope", sa.String, nullable=False),
+    sa.Column("label", sa.String, nullable=False),
+    sa.Column("created", sa.String, nullable=False),
+    sa.Column("revoked", sa.Boolean, nullable=False),
+    sa.Column("sha256", sa.LargeBinary, nullable=False),
+)
 
 
 def new_id() -> str:
@@ -49,7 +66,7 @@ def open_catalog(path: Path) -> sa.Engine:
         sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": 30}
     )
     sa.event.listen(engine, "connect", _make_durable)
-    with _transaction(engine) as connection:
+    with transaction(engine) as connection:
         if _revision(connection) != REVISION:
             _migrate(connection)
     return engine
@@ -62,21 +79,16 @@ class Entries:
     engine: sa.Engine
     table: sa.Table
 
-    def add(self, *rows: Mapping[str, object]) -> None:
-        """Insert all of the rows, or none."""
-        with _transaction(self.engine) as connection:
-            connection.execute(self.table.insert(), rows)
-
     def find(self, id: str, field: str) -> Any:
         """Give one field of a row, or None if there is no such row."""
-        with _transaction(self.engine) as connection:
+        with transaction(self.engine) as connection:
             return connection.scalar(_lookup(self.table, field), {"id": id})
 
     def get(self, id: str, field: str) -> Any:
         """Give one field of a row that must exist."""
         value = self.find(id, field)
         if value is None:
-            raise self._absent(id)
+            raise self.absent(id)
         return value
 
     def page(self, limit: int, cursor: str | None) -> tuple[list[bytes], str | None]:
@@ -89,17 +101,12 @@ class Entries:
                     "invalid_cursor", f"{cursor!r} is not a cursor. Use the one that a page gave."
                 )
             query = query.where(serial <= int(cursor))
-        with _transaction(self.engine) as connection:
+        with transaction(self.engine) as connection:
             rows = connection.execute(query).all()
         following = str(rows[limit].serial) if len(rows) > limit else None
         return [row.document for row in rows[:limit]], following
 
-    def delete(self, id: str) -> None:
-        with _transaction(self.engine) as connection:
-            if not connection.execute(self.table.delete().where(self.table.c.id == id)).rowcount:
-                raise self._absent(id)
-
-    def _absent(self, id: str) -> NotFoundError:
+    def absent(self, id: str) -> NotFoundError:
         noun = self.table.info["noun"]
         return NotFoundError(
             f"{noun}_not_found", f"There is no {noun} {id!r}. GET /{self.table.name} lists them."
@@ -113,20 +120,23 @@ def _lookup(table: sa.Table, field: str) -> sa.Executable:
 
 
 @contextmanager
-def _transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
+def transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
     try:
         with engine.begin() as connection:
             yield connection
-    except sa.exc.OperationalError as error:
+    except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
+        raise
+    except sa.exc.DatabaseError as error:
         raise UnavailableError(
             "storage_unavailable", f"The catalog cannot be used: {error.orig}. Try again later."
         ) from error
 
 
 def _make_durable(connection: sqlite3.Connection, _: object) -> None:
-    # WAL can corrupt with several writers in the SQLite that common images ship, so the default
-    # rollback journal stays. There a commit is the journal's removal, which only EXTRA syncs.
-    connection.execute("PRAGMA synchronous = EXTRA")
+    # WAL can corrupt with several writers in the SQLite that common images ship. A rollback
+    # journal that is kept between commits halves their cost, since no folder needs a sync.
+    connection.execute("PRAGMA journal_mode = PERSIST")
+    connection.execute("PRAGMA synchronous = FULL")
 
 
 def _revision(connection: sa.Connection) -> str | None:

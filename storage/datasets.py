@@ -9,15 +9,14 @@ from schemas.datasets import Dataset
 from schemas.errors import ServiceError
 from schemas.table import Input, JsonTable, Table
 from storage import column_file
-from storage.catalog import Entries, new_id
-from storage.files import Folder
+from storage.catalog import new_id
+from storage.shelf import Shelf
 from storage.tables import Parsed, conform, parse_json
 
 
 @dataclass(frozen=True, slots=True)
 class Datasets:
-    entries: Entries
-    files: Folder
+    shelf: Shelf
 
     def add(self, parsed: Parsed) -> Dataset:
         """Keep a table, durably."""
@@ -28,9 +27,9 @@ class Datasets:
         datasets = []
         with ExitStack() as undo:
             for dataset in map(self._write, tables):
-                undo.callback(self.files.delete, dataset.id)
+                undo.callback(self.shelf.abandon, dataset.id)
                 datasets.append(dataset)
-            self.entries.add(
+            self.shelf.commit(
                 *({"id": each.id, "document": each.model_dump_json().encode()} for each in datasets)
             )
             undo.pop_all()
@@ -40,24 +39,25 @@ class Datasets:
         return self.add(parse_json(table))
 
     def get(self, id: str) -> Dataset:
-        return Dataset.model_validate_json(self.entries.get(id, "document"))
+        return Dataset.model_validate_json(self.shelf.entries.get(id, "document"))
 
     def page(self, limit: int, cursor: str | None) -> tuple[list[Dataset], str | None]:
         """Give up to `limit` datasets, newest first, and the cursor of the rest."""
-        documents, following = self.entries.page(limit, cursor)
+        documents, following = self.shelf.entries.page(limit, cursor)
         return [Dataset.model_validate_json(document) for document in documents], following
 
     def delete(self, id: str) -> None:
-        self.entries.delete(id)
-        self.files.delete(id)
+        self.shelf.delete(id)
 
     def load(self, id: str, names: Iterable[str]) -> Table:
         """Map the named columns into memory. They stay valid if the dataset is then deleted."""
-        path = self.files.path(self.entries.get(id, "id"))
+        path = self.shelf.files.path(self.shelf.entries.get(id, "id"))
         try:
             return column_file.read(path, names)
         except (FileNotFoundError, KeyError, ValueError) as error:
-            self.entries.get(id, "id")  # A dataset that was deleted meanwhile is not a damaged one.
+            self.shelf.entries.get(
+                id, "id"
+            )  # A dataset that was deleted meanwhile is not a damaged one.
             raise ServiceError(
                 "dataset_damaged",
                 f"The file of dataset {id!r} is missing or damaged. "
@@ -82,5 +82,5 @@ class Datasets:
             columns=parsed.columns,
             warnings=parsed.warnings,
             created=datetime.now(UTC),
-            sha256=self.files.write(id, column_file.encode(parsed.data, parsed.rows)),
+            sha256=self.shelf.write(id, column_file.encode(parsed.data, parsed.rows)),
         )

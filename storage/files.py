@@ -1,7 +1,9 @@
 """Folders of files that are written once, and durably."""
 
+import errno
 import hashlib
 import os
+import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +16,12 @@ Chunks = Sequence[bytes | memoryview]
 _SMALL_FILE = 256 * 1024
 """Up to here, hashing takes less than starting a thread to do it during the write."""
 
+_HEADROOM = 4 * 2**20
+"""Left free for the catalog, without which nothing could be deleted to make room."""
+
+_FULL = frozenset({errno.ENOSPC, errno.EDQUOT, errno.EFBIG})
+DISK_FAULTS = _FULL | {errno.EIO, errno.EROFS}
+
 
 @dataclass(frozen=True, slots=True)
 class Folder:
@@ -23,6 +31,10 @@ class Folder:
     def path(self, id: str) -> Path:
         return self.root / f"{id}{self.suffix}"
 
+    def require_room(self, chunks: Chunks) -> None:
+        if shutil.disk_usage(self.root.parent).free < _size(chunks) + _HEADROOM:
+            raise unavailable(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
+
     def write(self, id: str, chunks: Chunks) -> str:
         """Create a file that outlasts a power cut, and give its SHA-256.
 
@@ -31,12 +43,17 @@ class Folder:
         try:
             return _create_and_hash(self.path(id), chunks)
         except OSError as error:
-            raise UnavailableError(
-                "storage_unavailable", f"A file cannot be saved: {error.strerror}. Try again later."
-            ) from error
+            raise unavailable(error) from error
 
     def delete(self, id: str) -> None:
         self.path(id).unlink(missing_ok=True)
+
+
+def unavailable(error: OSError) -> UnavailableError:
+    remedy = "Delete datasets or models, or free some space" if error.errno in _FULL else "Wait"
+    return UnavailableError(
+        "storage_unavailable", f"Storage cannot be used: {error.strerror}. {remedy}, and try again."
+    )
 
 
 def sha256(chunks: Chunks) -> str:
@@ -51,12 +68,24 @@ def make_folder(path: Path) -> Path:
     if not path.is_dir():
         make_folder(path.parent)
         path.mkdir(exist_ok=True)
-        _sync_folder(path.parent)
+        sync(path.parent)
     return path
 
 
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _size(chunks: Chunks) -> int:
+    return sum(memoryview(chunk).nbytes for chunk in chunks)
+
+
 def _create_and_hash(path: Path, chunks: Chunks) -> str:
-    if sum(memoryview(chunk).nbytes for chunk in chunks) <= _SMALL_FILE:
+    if _size(chunks) <= _SMALL_FILE:
         _create(path, chunks)
         return sha256(chunks)
     with ThreadPoolExecutor(1) as pool:
@@ -72,15 +101,7 @@ def _create(path: Path, chunks: Chunks) -> None:
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
-        _sync_folder(path.parent)
+        sync(path.parent)
     except OSError:
         path.unlink()
         raise
-
-
-def _sync_folder(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -1,13 +1,10 @@
 """Who may call, and how much they may send."""
 
 import http.client
-import stat
 
 import httpx
 import pytest
 
-from service.keys import KEY_FILE, ensure_key
-from service.settings import Settings
 from tests.server import Server
 
 KEY = "a key for the tests"
@@ -89,14 +86,3 @@ def test_an_upload_of_unstated_size_is_cut_off_and_leaves_nothing(guarded, keyed
 def test_limits_are_settings(keyed, refusal):
     request = {"data": {"x": [1, 2, 3, 4, 5], "y": [2, 1, 4, 3, 7]}, "formula": "y ~ poly(x, 3)"}
     assert "limit of 2" in refusal(keyed.post("/models", json=request), 422, "limit_exceeded")
-
-
-def test_a_key_is_made_for_an_open_address_and_then_always_holds(tmp_path):
-    def key_on(host):
-        return ensure_key(Settings(host=host, data_dir=tmp_path, api_key=None))
-
-    assert key_on("127.0.0.1") is None
-    key = key_on("0.0.0.0")
-    assert len(key) > 40
-    assert stat.S_IMODE((tmp_path / KEY_FILE).stat().st_mode) == 0o600
-    assert key_on("::") == key_on("127.0.0.1") == key

@@ -62,12 +62,12 @@ def test_a_fit_keeps_its_columns_when_the_dataset_is_deleted(store):
     table = store.datasets.load(id, TABLE)
     store.datasets.delete(id)
     assert contents(table) == TABLE
-    assert not store.datasets.files.path(id).exists()
+    assert not store.datasets.shelf.files.path(id).exists()
 
 
 def test_a_truncated_dataset_is_reported(store):
     id = store.datasets.add_json(TABLE).id
-    path = store.datasets.files.path(id)
+    path = store.datasets.shelf.files.path(id)
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ServiceError, match="damaged"):
         store.datasets.load(id, ["x"])
@@ -80,7 +80,7 @@ def test_a_model_is_read_back_until_it_is_deleted(store):
     assert store.models.exists(id)
     store.models.delete(id)
     assert not store.models.exists(id)
-    assert not store.models.files.path(id).exists()
+    assert not store.models.shelf.files.path(id).exists()
 
 
 @pytest.mark.parametrize("value", [Path(), np.int64(1), np.array([None]), {1}])
@@ -92,7 +92,7 @@ def test_a_model_holds_only_plain_data(store, value):
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"altered")])
 def test_a_damaged_model_is_reported_while_the_others_load(store, damage):
     damaged, sound = add_model(store), add_model(store)
-    damage(store.models.files.path(damaged))
+    damage(store.models.shelf.files.path(damaged))
     with pytest.raises(ServiceError, match="altered"):
         store.models.load(damaged)
     assert store.models.load(sound)
@@ -120,7 +120,7 @@ def test_pages_run_from_the_newest_and_survive_changes_between_them(store):
 
 
 def test_a_file_that_cannot_be_written_leaves_no_row(store):
-    store.datasets.files.root.rmdir()
+    store.datasets.shelf.files.root.rmdir()
     with pytest.raises(UnavailableError):
         store.datasets.add_json(TABLE)
     assert store.datasets.page(10, None) == ([], None)
@@ -136,14 +136,14 @@ def test_processes_that_start_together_and_are_killed_lose_nothing(tmp_path):
 
 
 def test_the_catalog_uses_a_synced_rollback_journal(store):
-    with store.models.entries.engine.connect() as connection:
-        assert connection.scalar(sa.text("PRAGMA journal_mode")) == "delete"
-        assert connection.scalar(sa.text("PRAGMA synchronous")) == 3
+    with store.models.shelf.entries.engine.connect() as connection:
+        assert connection.scalar(sa.text("PRAGMA journal_mode")) == "persist"
+        assert connection.scalar(sa.text("PRAGMA synchronous")) == 2
 
 
 def test_the_migrations_build_the_tables_that_the_code_declares(store):
     assert ScriptDirectory(PACKAGE / "migrations").get_current_head() == catalog.REVISION
-    with store.models.entries.engine.connect() as connection:
+    with store.models.shelf.entries.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), catalog.METADATA) == []
 
 
@@ -160,7 +160,7 @@ def test_tables_that_are_added_together_are_all_kept_or_none_is(store):
     with pytest.raises(InputError):
         store.datasets.add_all(tables)
     assert store.datasets.page(10, None) == ([], None)
-    assert list(store.datasets.files.root.iterdir()) == []
+    assert list(store.datasets.shelf.files.root.iterdir()) == []
 
 
 def test_a_subset_without_the_stray_word_is_still_known_to_be_mixed():

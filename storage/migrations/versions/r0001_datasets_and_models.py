@@ -24,3 +24,18 @@ def upgrade() -> None:
         sa.Column("document", sa.LargeBinary, nullable=False),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "pending",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("shelf", sa.String, nullable=False),
+        sa.Column("expires", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "keys",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("scope", sa.String, nullable=False),
+        sa.Column("label", sa.String, nullable=False),
+        sa.Column("created", sa.String, nullable=False),
+        sa.Column("revoked", sa.Boolean, nullable=False),
+        sa.Column("sha256", sa.LargeBinary, nullable=False),
+    )

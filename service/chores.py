@@ -1,0 +1,35 @@
+"""What a serving process does by the clock."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from service.keys import Keyring
+from storage.store import Store
+
+KEY_SECONDS = 0.4
+SWEEP_SECONDS = 60
+
+
+@asynccontextmanager
+async def chores(store: Store, keyring: Keyring) -> AsyncIterator[None]:
+    tasks = [
+        asyncio.create_task(_every(KEY_SECONDS, keyring.refresh)),
+        asyncio.create_task(_every(SWEEP_SECONDS, store.sweep)),
+    ]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def _every(seconds: float, chore: Callable[[], None]) -> None:
+    while True:
+        try:
+            # Not in the requests' threads, where a revocation could wait behind them.
+            await asyncio.to_thread(chore)
+        except Exception:
+            logging.getLogger("uvicorn.error").exception("%s failed", chore.__qualname__)
+        await asyncio.sleep(seconds)

@@ -1,0 +1,48 @@
+"""What each call needs of its caller. A call that is not listed here needs an `admin` key."""
+
+import re
+from collections.abc import Iterable
+
+from fastapi import Request
+from starlette.routing import compile_path
+
+from schemas.errors import ForbiddenError
+
+OPEN_PATHS = frozenset({"/health/live", "/health/ready", "/docs", "/openapi.json"})
+"""These need no key."""
+
+PREDICT_CALLS = (
+    "POST /models/{model}/predict",
+    "POST /models/{model}/evaluate",
+    "POST /models/{model}/partial-effect",
+    "POST /models/{model}/basis",
+    "GET /models/{model}/partial-effect",
+    "GET /models/{model}/shape",
+    "GET /models/{model}",
+)
+"""A `predict` key may make these, which show no stored rows and store nothing."""
+
+
+def _patterns(calls: Iterable[str]) -> list[tuple[str, re.Pattern[str]]]:
+    return [(method, compile_path(path)[0]) for method, path in map(str.split, calls)]
+
+
+_PREDICT = _patterns(PREDICT_CALLS)
+
+
+def predict_key_may(method: str, path: str) -> bool:
+    return any(method == allowed and pattern.match(path) for allowed, pattern in _PREDICT)
+
+
+def needs_admin(what: str) -> ForbiddenError:
+    return ForbiddenError(
+        "wrong_scope",
+        f"{what} needs an admin key. This key's scope is predict: it can use a model on rows that "
+        "it sends.",
+    )
+
+
+def guard_stored_rows(request: Request, body: object) -> None:
+    """A request of any kind that names a `dataset` is an admin's."""
+    if request.scope.get("auth") != "admin" and getattr(body, "dataset", None) is not None:
+        raise needs_admin("Naming a dataset")

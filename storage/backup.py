@@ -1,0 +1,53 @@
+"""Copying a store that is in use into a new data folder."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from storage.catalog import PENDING, open_catalog, transaction
+from storage.files import make_folder, sync
+from storage.shelf import Shelf
+from storage.store import CATALOG_FILE, Store
+
+
+def back_up(store: Store, target: Path) -> list[Path]:
+    """Copy a snapshot of the catalog, then the files that it names. Give those that are missing.
+
+    The catalog takes its name last, so that a backup which was cut short has none.
+    """
+    target.mkdir(mode=0o700, parents=True)
+    draft = target / "unfinished.sqlite"
+    with closing(sqlite3.connect(store.root / CATALOG_FILE, timeout=30)) as live:
+        live.execute("VACUUM INTO ?", [str(draft)])
+    snapshot = open_catalog(draft)
+    with transaction(snapshot) as connection:
+        # What was pending may have been committed since, and is not this catalog's to sweep.
+        connection.execute(PENDING.delete())
+        missing = [path for shelf in store.shelves for path in _copy(shelf, connection, target)]
+    snapshot.dispose()
+    Path(f"{draft}-journal").unlink(missing_ok=True)
+    sync(draft)
+    draft.rename(target / CATALOG_FILE)
+    sync(target)
+    sync(target.parent)
+    return missing
+
+
+def _copy(shelf: Shelf, snapshot: sa.Connection, target: Path) -> list[Path]:
+    """An entry that was deleted before its file could be copied leaves the snapshot too."""
+    table, folder = shelf.entries.table, make_folder(target / shelf.files.root.name)
+    missing = []
+    for id in snapshot.scalars(sa.select(table.c.id)).all():
+        path = shelf.files.path(id)
+        try:
+            sync(shutil.copyfile(path, folder / path.name))
+        except FileNotFoundError:
+            if shelf.entries.find(id, "id") is None:
+                snapshot.execute(table.delete().where(table.c.id == id))
+            else:
+                missing.append(path)
+    sync(folder)
+    return missing

@@ -1,0 +1,74 @@
+"""Keeping catalog rows and their files in step, whenever the process may die.
+
+A file without a row always has a note in `PENDING`: from before it is written until the commit
+that adds its row, and from the commit that deletes its row until it is swept. No other file is
+ever removed, because to a new or restored catalog every file would look like an orphan.
+"""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from schemas.errors import UnavailableError
+from storage.catalog import PENDING, Entries, transaction
+from storage.files import Chunks, Folder
+
+LEASE_SECONDS = 3600
+"""The time that a writer has, from its note to its commit."""
+
+_SETTLE = PENDING.delete().where(
+    PENDING.c.id == sa.bindparam("id"), PENDING.c.expires > sa.bindparam("now")
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    entries: Entries
+    files: Folder
+
+    def write(self, id: str, chunks: Chunks) -> str:
+        """Write the file of a row that is still to be committed, and give its SHA-256."""
+        self.files.require_room(chunks)
+        with transaction(self.entries.engine) as connection:
+            self._note(connection, id, time.time() + LEASE_SECONDS)
+        return self.files.write(id, chunks)
+
+    def commit(self, *rows: Mapping[str, object]) -> None:
+        """Add the rows of files that were written: all of them, or none."""
+        with transaction(self.entries.engine) as connection:
+            connection.execute(self.entries.table.insert(), rows)
+            for row in rows:
+                if not connection.execute(_SETTLE, {"id": row["id"], "now": time.time()}).rowcount:
+                    raise UnavailableError(
+                        "storage_unavailable", "Saving a file took too long. Try again later."
+                    )
+
+    def abandon(self, id: str) -> None:
+        """Give a failed save's space back. A commit that reports a failure may yet have held."""
+        with suppress(UnavailableError):
+            if self.entries.find(id, "id") is None:
+                self.files.delete(id)
+
+    def delete(self, id: str) -> None:
+        table = self.entries.table
+        with transaction(self.entries.engine) as connection:
+            if not connection.execute(table.delete().where(table.c.id == id)).rowcount:
+                raise self.entries.absent(id)
+            self._note(connection, id, expires=0)
+        self.files.delete(id)
+
+    def sweep(self) -> None:
+        """Remove the files whose leases ran out. No row can be committed for them any more."""
+        expired = (PENDING.c.shelf == self.entries.table.name) & (PENDING.c.expires < time.time())
+        with transaction(self.entries.engine) as connection:
+            if connection.scalar(sa.select(sa.exists().where(expired))):
+                ids = connection.scalars(PENDING.delete().where(expired).returning(PENDING.c.id))
+                for id in ids.all():
+                    self.files.delete(id)
+
+    def _note(self, connection: sa.Connection, id: str, expires: float) -> None:
+        note = {"id": id, "shelf": self.entries.table.name, "expires": expires}
+        connection.execute(PENDING.insert(), note)
