@@ -17,7 +17,8 @@ from storage.tables.raw import RawColumn, RawTable, coded, distinct, missing_wor
 from storage.tables.source import CELL_BYTES, Source
 
 _BATCH_CELLS = 250_000
-_TEXT = ~cs.float()
+_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""What `str.strip` takes off."""
 
 
 def read_delimited(data: bytes, source: Source, verbatim: Collection[str]) -> RawTable:
@@ -32,9 +33,11 @@ def read_delimited(data: bytes, source: Source, verbatim: Collection[str]) -> Ra
     # Columns go by position here, since polars takes a name such as ^x$ for a pattern.
     text = pl.Schema({str(index): pl.String() for index in range(len(names))})
     floats = {str(i): pl.Float64() for i in _fractional(dialect, mark) if names[i] not in verbatim}
-    frame = _read_regular(data, dialect, pl.Schema(text | floats), mark) if floats else None
-    if frame is None:
-        frame = _read_regular(data, dialect, text, ".")
+    frame = None
+    if dialect.separator != " " and _is_tidy(data, dialect):
+        frame = _read_regular(data, dialect, pl.Schema(text | floats), mark) if floats else None
+        if frame is None:
+            frame = _read_regular(data, dialect, text, ".")
     if frame is None:
         frame = _read_carefully(data, dialect, text)
     missing = missing_words(options, untyped=True)
@@ -65,11 +68,6 @@ def _read_regular(
     frame = _scan(data, dialect, schema, mark)
     if frame is None:
         return None
-    if _may_be_padded(data, dialect):
-        frame = pl.DataFrame([_stripped(column) for column in frame])
-        # Polars does not see a quote that follows a space.
-        if any(distinct(column).str.starts_with('"').any() for column in frame.select(_TEXT)):
-            return None
     # Told of decimal commas, polars still takes 1.234 for a fraction.
     if mark == "," and _count_outside_text(".", data, dialect, frame):
         return None
@@ -85,13 +83,10 @@ def _read_regular(
 
 
 def _scan(data: bytes, dialect: Dialect, schema: pl.Schema, mark: str) -> pl.DataFrame | None:
-    lines = dialect.header.last_line
-    if dialect.separator == " " or _has_bare_returns(data, lines):
-        return None
     scan = pl.scan_csv(
         data,
         has_header=False,
-        skip_lines=lines,
+        skip_lines=dialect.header.last_line,
         separator=dialect.separator,
         schema=schema,
         decimal_comma=mark == ",",
@@ -101,15 +96,17 @@ def _scan(data: bytes, dialect: Dialect, schema: pl.Schema, mark: str) -> pl.Dat
         frame = scan.collect()
     except (pl.exceptions.PolarsError, OSError):
         return None
-    return pl.DataFrame([coded(column) for column in frame])
+    return pl.DataFrame([_stripped(coded(column)) for column in frame])
 
 
 def _stripped(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Float64:
         return column
-    if column.dtype == pl.Enum and distinct(column).str.strip_chars().equals(distinct(column)):
+    if column.dtype == pl.Enum and distinct(column).str.strip_chars(_BLANKS).equals(
+        distinct(column)
+    ):
         return column
-    return column.cast(pl.String).str.strip_chars()
+    return column.cast(pl.String).str.strip_chars(_BLANKS)
 
 
 def _blank(column: pl.Series) -> pl.Series:
@@ -118,30 +115,33 @@ def _blank(column: pl.Series) -> pl.Series:
     return (column == "").fill_null(True)
 
 
-def _may_be_padded(data: bytes, dialect: Dialect) -> bool:
-    start = _body_start(data, dialect.header.last_line)
-    blanks = {" ", "\t", "\u00a0"} - {dialect.separator}
-    return any(data.find(blank.encode()[-1:], start) >= 0 for blank in blanks)
+def _is_tidy(data: bytes, dialect: Dialect) -> bool:
+    """Polars merges rows at a bare carriage return, or at a quote that is not around a field."""
+    if b"\r" in data:
+        codes = np.frombuffer(data, np.uint8)
+        if (codes[np.flatnonzero(codes[:-1] == ord("\r")) + 1] != ord("\n")).any():
+            return False
+    if b'"' not in data:
+        return True
+    ends = rf"\x{ord(dialect.separator):02x}\r\n"
+    field = rf'(?:(?:"[^"]*")+|[^"{ends}]*)'
+    body = pl.Series([data[_body_start(data, dialect) :].decode(errors="replace")])
+    return bool(body.str.contains(rf"^(?:{field}[{ends}])*{field}$").item())
 
 
-def _body_start(data: bytes, lines: int) -> int:
+def _body_start(data: bytes, dialect: Dialect) -> int:
     start = 0
-    for _ in range(lines):
+    for _ in range(dialect.header.last_line):
         start = data.find(b"\n", start) + 1 or len(data)
     return start
 
 
-def _has_bare_returns(data: bytes, lines: int) -> bool:
-    head = data[: _body_start(data, lines)]
-    return head.count(b"\r") != head.count(b"\r\n")
-
-
 def _count_outside_text(character: str, data: bytes, dialect: Dialect, frame: pl.DataFrame) -> int:
-    start = _body_start(data, dialect.header.last_line)
+    start = _body_start(data, dialect)
     if data.find(character.encode(), start) < 0:
         return 0
     count = int(np.count_nonzero(np.frombuffer(data, np.uint8, offset=start) == ord(character)))
-    for column in frame.select(_TEXT):
+    for column in frame.select(~cs.float()):
         counts = distinct(column).str.count_matches(character, literal=True)
         if column.dtype == pl.Enum:
             counts = counts.gather(column.to_physical())

@@ -67,7 +67,7 @@ def _load(source: Source) -> tuple[str, list[str], dict[int, Row]]:
             name = names[0] if source.options.sheet is None else source.options.sheet
             if name not in names:
                 raise unknown("sheet", name, names)
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             top, _ = sheet.start or (0, 0)
             grid: list[list[Any]] = sheet.to_python(preserve_errors=True)
     except _DAMAGE as error:

@@ -143,3 +143,12 @@ def test_a_name_is_only_a_name(rows):
     assert read("x^2,y\n" + rows) == {"x^2": [1.5, 2.5], "y": ["a", None]}
     assert read("d,^g$\n2024-01-01,1\n")["^g$"] == [1]
     assert read("^d$,*\n2024-01-01,true\n") == {"^d$": ["2024-01-01"], "*": [True]}
+
+
+def test_line_endings_may_be_mixed():
+    assert read("g\r\na\rb\nc\r\n") == {"g": ["a", "b", "c"]}
+
+
+def test_a_quote_left_open_does_not_swallow_the_rows_up_to_the_next():
+    rows = "1,a\n" * 300
+    assert "Line 302" in refusal(read, f'x,g\n{rows}2,"b\n3,"c" d"\n')
