@@ -6,6 +6,9 @@ import numpy as np
 from scipy.stats import norm
 
 STORED_PRECISION = 1e-10
+SMOOTHNESS_DF = 0.25
+"""For each smoothing parameter, in the df that choosing it costs. One part of that cost depends on
+which root of the covariance is taken: mgcv takes Cholesky's, in its own basis."""
 
 
 @dataclass(frozen=True)

@@ -47,9 +47,10 @@ def model(fit_once, case):
 
 @pytest.fixture
 def ask(api, model):
-    def post(action, body):
-        reply = api.post(f"/models/{model['id']}/{action}", json=body)
+    def call(action, body):
+        path = f"/models/{model['id']}/{action}"
+        reply = api.get(path) if body is None else api.post(path, json=body)
         assert reply.status_code == 200, reply.text
         return reply.json()
 
-    return post
+    return call

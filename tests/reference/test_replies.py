@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.reference.agreement import assert_same_p_values, assert_within
+from tests.reference.agreement import SMOOTHNESS_DF, assert_same_p_values, assert_within
 from tests.reference.cases import cases_with
 
 
@@ -37,5 +37,7 @@ def test_a_comparison_is_the_anova_of_r(case, api, upload, tolerance):
         ours, theirs = follow(reply.json(), f"rows/{field}"), np.array(theirs, dtype=float)
         if field == "p_value":
             assert_same_p_values(field, ours, theirs, tolerance)
+        elif field == "residual_df" and case["accuracy"] == "reml":
+            assert_within(field, ours, theirs, SMOOTHNESS_DF * np.arange(1, len(models) + 1))
         else:
             assert_within(field, ours, theirs, tolerance.statistic * abs(theirs))

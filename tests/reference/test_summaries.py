@@ -3,8 +3,11 @@ from datetime import datetime
 import numpy as np
 
 from schemas.table import to_days
-from tests.reference.agreement import assert_same_p_values, assert_within
+from tests.reference.agreement import SMOOTHNESS_DF, assert_same_p_values, assert_within
 from tests.reference.cases import cases_with
+
+LEAST_P_VALUE = 1e-4
+"""mgcv finds the tail of a sum of χ² to within 2e-5, so its smaller p-values are rough."""
 
 
 @cases_with("statistics")
@@ -15,6 +18,8 @@ def test_fit_statistics_are_those_of_r(case, model, tolerance):
         ours = model["statistics"][name]
         if name.endswith("p_value"):
             assert_same_p_values(name, ours, theirs, tolerance)
+        elif name == "aic" and case.get("penalties"):
+            assert_within(name, ours, theirs, 2 * SMOOTHNESS_DF * case["penalties"])
         elif name.endswith("df"):
             assert_within(name, ours, theirs, tolerance.edf)
         else:
@@ -52,3 +57,18 @@ def test_coefficients_are_those_of_r(case, model, tolerance):
     allowed = tolerance.estimate + tolerance.se * abs(statistic)
     assert_within("statistic", ours["statistic"], statistic, allowed)
     assert_same_p_values("coefficients", ours["p_value"], theirs["p_value"], tolerance)
+
+
+@cases_with("tests")
+def test_penalized_terms_have_the_sizes_and_p_values_of_mgcv(case, model, tolerance):
+    terms = {term["name"]: term for term in model["terms"]}
+    for theirs in case["tests"]:
+        name, ours = theirs["name"], terms[theirs["name"]]
+        assert_within(f"{name}: edf", ours["edf"], theirs["edf"], tolerance.edf)
+        if "statistic" in theirs:
+            ours_root, root = np.sqrt(ours["statistic"]), np.sqrt(theirs["statistic"])
+            allowed = tolerance.estimate + tolerance.se * root
+            assert_within(f"{name}: root of statistic", ours_root, root, allowed)
+        if "p_value" in theirs:
+            p_values = (max(each["p_value"], LEAST_P_VALUE) for each in (ours, theirs))
+            assert_same_p_values(name, *p_values, tolerance)

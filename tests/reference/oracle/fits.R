@@ -2,6 +2,7 @@
 #   design(points)  the model matrix       owner       each of its columns' term; NA for the intercept
 #   beta, cov       aliased ones are NA    df          of the t distribution; Inf for a known scale
 #   penalized       names of such terms    knots, edf  by term
+#   residuals       Pearson's
 
 # `prior` names the terms that separate the classes, and so get the service's prior.
 fit_model <- function(formula, table, family = gaussian(), prior = NULL, term_names = NULL) {
@@ -53,6 +54,7 @@ by_likelihood <- function(formula, rows, family, term_names) {
       model.matrix(right_side, suppressWarnings(model.frame(right_side, points, xlev = model$xlevels)))
     },
     owner = owner, beta = coef(model), cov = vcov(model), response = model$y,
+    residuals = residuals(model, "pearson"),
     df = if (gaussian) model$df.residual else Inf, accuracy = "exact", statistics = statistics,
     edf = tapply(!is.na(coef(model)), owner, sum),
     knots = setNames(lapply(model$model, attr, "knots")[labels(terms(model))], term_names)
@@ -61,10 +63,10 @@ by_likelihood <- function(formula, rows, family, term_names) {
 
 # glm's covariance uses the weights from before its last step, so it is restarted at its answer.
 # A smaller `epsilon` would also stop it from seeing aliased columns.
-converged_glm <- function(formula, rows, family) {
+converged_glm <- function(formula, rows, family, ...) {
   start <- NULL
-  for (round in 1:4) {
-    model <- suppressWarnings(do.call(glm, list(formula, family, rows, start = start)))
+  for (round in 1:12) {
+    model <- suppressWarnings(do.call(glm, list(formula, family, rows, start = start, ...)))
     start <- replace(coef(model), is.na(coef(model)), 0)
   }
   model
@@ -78,6 +80,7 @@ by_reml <- function(formula, rows, family, plain_names, smooth_names) {
   list(
     design = function(points) predict(model, points, type = "lpmatrix"),
     owner = owner, beta = coef(model), cov = model$Vp, penalized = smooth_names,
+    residuals = residuals(model, "pearson"),
     df = if (model$scale.estimated) model$df.residual else Inf, accuracy = "reml",
     statistics = list(
       deviance = model$deviance, null_deviance = model$null.deviance, edf = sum(model$edf),

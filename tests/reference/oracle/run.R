@@ -18,7 +18,7 @@ spec <- function(response, ...) list(response = response, terms = list(...))
 #   ours          The request: a formula as text, or a spec(). By default, R's own formula.
 #   at            Values to ask about besides the usual ones, by column.
 #   coefficients  FALSE where R's formula spans our curves in another basis.
-#   warnings      The codes that the service must give, and no others.
+#   warnings      The codes that the service must give, besides any that R's residuals call for.
 #   without       Answers that are not asked for.
 #   where         R's test for the rows that our request's `where` keeps.
 #   ...           `family`, `prior` and `term_names`, as for fit_model().
@@ -41,7 +41,8 @@ case <- function(name, data, formula, ours = deparse1(formula), at = list(), coe
   answers <- lapply(answers[!names(answers) %in% without], eval, environment())
   record(name, data, ours, fit$accuracy, c(
     list(
-      rows_used = nrow(fit$rows), rows_dropped = nrow(table) - nrow(fit$rows), warnings = I(warnings)
+      rows_used = nrow(fit$rows), rows_dropped = nrow(table) - nrow(fit$rows),
+      warnings = I(c(warnings, serial_warning(fit$rows, fit$residuals)))
     ),
     Filter(length, answers)
   ))
