@@ -8,6 +8,7 @@ from schemas.folds import Folds
 from schemas.judging import EvaluateOptions
 from schemas.limits import Limits
 from schemas.prediction import PredictOptions
+from schemas.shape import ShapeQuery
 from schemas.spec import Spec
 from storage.tables import parse_json, read_as
 
@@ -78,3 +79,11 @@ def compare(*fits):
 
 def warning_codes(answer):
     return {warning.code for warning in answer.warnings}
+
+
+def shape(model, name, **options):
+    return fitting.curve_shape(model, ShapeQuery(term=name, **options))
+
+
+def diagnose(model, columns):
+    return fitting.diagnose(model, as_table(columns, model.summary.spec.reads), Limits(), 1)

@@ -57,7 +57,9 @@ def take(columns, rows):
 
 def assert_same_band(ours, theirs, model):
     """To a millionth of a standard error, or a hundredth where a search chose the smoothness."""
-    searched = any(term.type == "smooth" for term in model.summary.terms)
+    searched = any(
+        term.type in ("smooth", "tensor", "random_effect") for term in model.summary.terms
+    )
     tolerance = 1e-2 if searched else 1e-6
     assert np.max(abs(ours.prediction - theirs.prediction) / theirs.se) < tolerance
     np.testing.assert_allclose(ours.se, theirs.se, rtol=tolerance)

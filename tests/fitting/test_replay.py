@@ -5,7 +5,8 @@ import pytest
 
 from fitting import Model
 from schemas.spec import Spec
-from tests.fitting.calls import fit, fit_spec, interaction, link_band, partial_effect, term
+from tests.fitting.calls import fit, fit_spec, interaction, link_band, partial_effect, predict, term
+from tests.fitting.responses import DRAWS, drawn, wave
 from tests.fitting.samples import CURVES, OTHERS, assert_same_band, folded_sample, sample
 
 each_curve = pytest.mark.parametrize("curve", CURVES.values(), ids=CURVES)
@@ -108,3 +109,37 @@ def test_the_stored_form_and_the_spec_both_rebuild(terms, options):
     for other in (restored, again):
         for field in ("prediction", "se"):
             np.testing.assert_equal(*(getattr(link_band(m, data), field) for m in (other, model)))
+
+
+SMOOTH, TENSOR = term("smooth"), {"type": "tensor", "columns": ["x", "z"], "k": 4}
+PENALIZED = {
+    **{family: (family, [SMOOTH], {"weights": "w"}) for family in DRAWS},
+    "an exposure": ("poisson", [SMOOTH], {"exposure": "w", "offset": "z"}),
+    "trials": ("binomial", [SMOOTH], {"response": {"column": "y", "trials": "n"}}),
+    "the inverse link": ("gamma", [SMOOTH], {"link": "inverse"}),
+    "a P-spline": ("gaussian", [term("smooth", basis="pspline")], {}),
+    "a cycle": ("poisson", [term("smooth", basis="cyclic", period=[0, 1])], {}),
+    "by a category": ("gaussian", [term("smooth", by="group")], {}),
+    "by a number": ("gaussian", [term("smooth", by="z")], {}),
+    "a shape": ("poisson", [term("smooth", shape="decreasing")], {}),
+    "te": ("gaussian", [TENSOR], {"select": True}),
+    "ti": ("binomial", [SMOOTH, TENSOR | {"interaction_only": True}], {}),
+    "a random effect": ("gaussian", [SMOOTH, term("random_effect", "group")], {}),
+    "a series": ("gaussian", [SMOOTH], {"ar1": {"order_by": "z", "group": "group"}}),
+}
+
+
+@pytest.mark.parametrize(("family", "terms", "options"), PENALIZED.values(), ids=PENALIZED)
+def test_each_family_and_penalized_term_is_rebuilt_from_either_form(family, terms, options):
+    data = drawn(family, wave, rows=300) | {
+        "w": np.arange(300) % 3 + 1,
+        "n": np.arange(300) % 2 + 1,
+    }
+    model = fit(data, *terms, family=family, **options)
+    restored = Model.from_plain(model.to_plain())
+    interval = "confidence" if family == "binomial" else "prediction"
+    before, after = (predict(each, data, interval=interval) for each in (model, restored))
+    assert restored.summary == model.summary
+    for field in ("prediction", "se", "lower", "upper"):
+        assert np.array_equal(getattr(after, field), getattr(before, field))
+    assert_spec_replays(data, model)
