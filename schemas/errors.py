@@ -43,8 +43,19 @@ class InputError(ServiceError):
     status = 422
 
 
+class BusyError(ServiceError):
+    status = 429
+
+
 class UnavailableError(ServiceError):
     status = 503
+
+
+def queue_full() -> BusyError:
+    return BusyError(
+        "queue_full",
+        "Too many long calls are waiting. Try again shortly, or raise GAMSERVE_MAX_QUEUED.",
+    )
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

@@ -3,7 +3,7 @@
 import re
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -36,6 +36,32 @@ MODELS = sa.Table(
     sa.Column("document", sa.LargeBinary, nullable=False),
     info={"noun": "model"},
 )
+JOBS = sa.Table(
+    "jobs",
+    METADATA,
+    sa.Column("serial", sa.Integer, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("state", sa.String, nullable=False, default="queued", index=True),
+    sa.Column("progress", sa.Double, nullable=False, default=0),
+    sa.Column("losses", sa.Integer, nullable=False, default=0),
+    sa.Column("holder", sa.String),
+    sa.Column("held_until", sa.Double),
+    sa.Column("idempotency_key", sa.String, unique=True),
+    sa.Column("fingerprint", sa.String),
+    sa.Column("created", sa.Double, nullable=False),
+    sa.Column("finished", sa.Double, index=True),
+    sa.Column("document", sa.LargeBinary),
+    info={"noun": "job"},
+)
+# A call can be large, and SQLite would rewrite it with its job's row at each renewal of a lease.
+JOB_CALLS = sa.Table(
+    "job_calls",
+    METADATA,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("document", sa.LargeBinary, nullable=False),
+)
+JOB_UPLOADS = sa.Table("job_uploads", METADATA, sa.Column("id", sa.String, primary_key=True))
 PENDING = sa.Table(
     "pending",
     METADATA,
@@ -93,8 +119,12 @@ class Entries:
 
     def page(self, limit: int, cursor: str | None) -> tuple[list[bytes], str | None]:
         """Give up to `limit` documents, newest first, and the cursor of the rest."""
+        rows, following = self.rows(limit, cursor)
+        return [row.document for row in rows], following
+
+    def rows(self, limit: int, cursor: str | None) -> tuple[Sequence[Any], str | None]:
         serial = self.table.c.serial
-        query = sa.select(serial, self.table.c.document).order_by(serial.desc()).limit(limit + 1)
+        query = self.table.select().order_by(serial.desc()).limit(limit + 1)
         if cursor is not None:
             if not re.fullmatch(r"[0-9]{1,18}", cursor):
                 raise InputError(
@@ -104,7 +134,7 @@ class Entries:
         with transaction(self.engine) as connection:
             rows = connection.execute(query).all()
         following = str(rows[limit].serial) if len(rows) > limit else None
-        return [row.document for row in rows[:limit]], following
+        return rows[:limit], following
 
     def absent(self, id: str) -> NotFoundError:
         noun = self.table.info["noun"]

@@ -6,14 +6,14 @@ ever removed, because to a new or restored catalog every file would look like an
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from schemas.errors import UnavailableError
-from storage.catalog import PENDING, Entries, transaction
+from storage.catalog import METADATA, PENDING, Entries, transaction
 from storage.files import Chunks, Folder
 
 LEASE_SECONDS = 3600
@@ -25,9 +25,28 @@ _SETTLE = PENDING.delete().where(
 
 
 @dataclass(frozen=True, slots=True)
+class Addition:
+    """A row for the table of this name, whose file has been written."""
+
+    table: str
+    row: Mapping[str, object]
+
+
+def insert(connection: sa.Connection, additions: Iterable[Addition]) -> None:
+    for each in additions:
+        connection.execute(METADATA.tables[each.table].insert(), each.row)
+        if not connection.execute(_SETTLE, {"id": each.row["id"], "now": time.time()}).rowcount:
+            raise UnavailableError(
+                "storage_unavailable", "Saving a file took too long. Try again later."
+            )
+
+
+@dataclass(frozen=True, slots=True)
 class Shelf:
     entries: Entries
     files: Folder
+    withheld: list[Addition] | None = None
+    """Where new rows go instead, if it is for another process to commit them."""
 
     def write(self, id: str, chunks: Chunks) -> str:
         """Write the file of a row that is still to be committed, and give its SHA-256."""
@@ -38,13 +57,12 @@ class Shelf:
 
     def commit(self, *rows: Mapping[str, object]) -> None:
         """Add the rows of files that were written: all of them, or none."""
+        additions = [Addition(self.entries.table.name, row) for row in rows]
+        if self.withheld is not None:
+            self.withheld.extend(additions)
+            return
         with transaction(self.entries.engine) as connection:
-            connection.execute(self.entries.table.insert(), rows)
-            for row in rows:
-                if not connection.execute(_SETTLE, {"id": row["id"], "now": time.time()}).rowcount:
-                    raise UnavailableError(
-                        "storage_unavailable", "Saving a file took too long. Try again later."
-                    )
+            insert(connection, additions)
 
     def abandon(self, id: str) -> None:
         """Give a failed save's space back. A commit that reports a failure may yet have held."""
@@ -53,12 +71,18 @@ class Shelf:
                 self.files.delete(id)
 
     def delete(self, id: str) -> None:
-        table = self.entries.table
         with transaction(self.entries.engine) as connection:
-            if not connection.execute(table.delete().where(table.c.id == id)).rowcount:
+            if not self.drop_row(connection, id):
                 raise self.entries.absent(id)
-            self._note(connection, id, expires=0)
         self.files.delete(id)
+
+    def drop_row(self, connection: sa.Connection, id: str) -> bool:
+        """Leave a file to be swept, and say whether there was one."""
+        table = self.entries.table
+        if not connection.execute(table.delete().where(table.c.id == id)).rowcount:
+            return False
+        self._note(connection, id, expires=0)
+        return True
 
     def sweep(self) -> None:
         """Remove the files whose leases ran out. No row can be committed for them any more."""

@@ -39,3 +39,26 @@ def upgrade() -> None:
         sa.Column("revoked", sa.Boolean, nullable=False),
         sa.Column("sha256", sa.LargeBinary, nullable=False),
     )
+    op.create_table(
+        "jobs",
+        sa.Column("serial", sa.Integer, primary_key=True),
+        sa.Column("id", sa.String, nullable=False, unique=True),
+        sa.Column("kind", sa.String, nullable=False),
+        sa.Column("state", sa.String, nullable=False, index=True),
+        sa.Column("progress", sa.Double, nullable=False),
+        sa.Column("losses", sa.Integer, nullable=False),
+        sa.Column("holder", sa.String),
+        sa.Column("held_until", sa.Double),
+        sa.Column("idempotency_key", sa.String, unique=True),
+        sa.Column("fingerprint", sa.String),
+        sa.Column("created", sa.Double, nullable=False),
+        sa.Column("finished", sa.Double, index=True),
+        sa.Column("document", sa.LargeBinary),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "job_calls",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("document", sa.LargeBinary, nullable=False),
+    )
+    op.create_table("job_uploads", sa.Column("id", sa.String, primary_key=True))

@@ -1,0 +1,38 @@
+"""A long call that goes on without its caller."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from schemas.base import Schema
+from schemas.messages import Page, Problem
+
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class Job(Schema):
+    """A long call, and how far it has got."""
+
+    id: str
+    """The job's id."""
+    kind: str
+    """The call: `upload`, `split`, `fit`, `evaluate`, `evaluate_file`, `cross_validate`, `diagnose`
+    or `compare`."""
+    state: JobState
+    """`queued` or `running`, and then for good `succeeded`, `failed` or `cancelled`."""
+    progress: float
+    """An estimate of the share that is done, from 0 to 1. A second attempt starts again at 0."""
+    result: dict[str, Any] | None
+    """Once it has succeeded: what the call would have answered."""
+    error: Problem | None
+    """Once it has failed: the problem that the call would have answered."""
+    created: datetime
+    """When it was accepted."""
+    finished: datetime | None
+    """When it succeeded, failed or was cancelled."""
+
+
+class JobPage(Page):
+    """Some of the jobs that have not yet expired."""
+
+    items: list[Job]
+    """The jobs, newest first."""

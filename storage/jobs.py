@@ -1,0 +1,135 @@
+"""Long calls that outlive their request: a catalog row each, and a file if they came with one."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from schemas.errors import ConflictError, InputError, queue_full
+from schemas.jobs import Job
+from storage.catalog import JOB_CALLS, JOB_UPLOADS, JOBS, Entries, new_id, transaction
+from storage.files import Chunks
+from storage.shelf import Addition, Shelf, insert
+
+_COUNT_QUEUED = sa.select(sa.func.count()).where(JOBS.c.state == "queued")
+
+
+@dataclass(frozen=True, slots=True)
+class Idempotency:
+    key: str
+    fingerprint: str
+    """A hash of the request that came with the key."""
+
+
+@dataclass(frozen=True, slots=True)
+class Jobs:
+    """Jobs as their callers see them. `Leases` is for the processes that run them."""
+
+    entries: Entries
+    uploads: Shelf
+
+    def add(
+        self, kind: str, call: bytes, upload: Chunks | None, once: Idempotency | None, room: int
+    ) -> Job:
+        """Queue a job, durably, unless `room` are queued. A key that has a job gives that job."""
+        id = new_id()
+        row: dict[str, object] = {"id": id, "kind": kind, "created": time.time()}
+        if once is not None:
+            row |= {"idempotency_key": once.key, "fingerprint": once.fingerprint}
+        if upload is not None:
+            self.uploads.write(id, upload)
+        try:
+            with transaction(self.entries.engine) as connection:
+                connection.execute(JOBS.insert(), row)
+                connection.execute(JOB_CALLS.insert(), {"id": id, "document": call})
+                if upload is not None:
+                    insert(connection, [Addition(JOB_UPLOADS.name, {"id": id})])
+                if connection.execute(_COUNT_QUEUED).scalar_one() > room:
+                    raise queue_full()
+                return _job(connection.execute(JOBS.select().where(JOBS.c.id == id)).one())
+        except Exception as error:
+            self.uploads.abandon(id)
+            if isinstance(error, sa.exc.IntegrityError) and once and (first := self.repeated(once)):
+                return first
+            raise
+
+    def repeated(self, once: Idempotency) -> Job | None:
+        """Give the job that this request has already made, if it has."""
+        row = self._row(JOBS.c.idempotency_key == once.key)
+        if row is not None and row.fingerprint != once.fingerprint:
+            raise InputError(
+                "idempotency_key_reused",
+                f"The Idempotency-Key {once.key!r} came with a different request before. "
+                "Give each new request a new key.",
+            )
+        return None if row is None else _job(row)
+
+    def get(self, id: str) -> Job:
+        row = self._row(JOBS.c.id == id)
+        if row is None:
+            raise self.entries.absent(id)
+        return _job(row)
+
+    def page(self, limit: int, cursor: str | None) -> tuple[list[Job], str | None]:
+        """Give up to `limit` jobs, newest first, and the cursor of the rest."""
+        rows, following = self.entries.rows(limit, cursor)
+        return [_job(row) for row in rows], following
+
+    def queued(self) -> int:
+        with transaction(self.entries.engine) as connection:
+            return connection.execute(_COUNT_QUEUED).scalar_one()
+
+    def cancel(self, id: str) -> Job:
+        """This ends the job's lease, so whoever is running it can no longer store anything."""
+        self.finish(id, JOBS.c.finished.is_(None), {"state": "cancelled"})
+        job = self.get(id)
+        if job.state != "cancelled":
+            raise ConflictError(
+                "job_finished", f"Job {id!r} has already {job.state}, so it cannot be cancelled."
+            )
+        return job
+
+    def finish(
+        self,
+        id: str,
+        provided: sa.ColumnElement[bool],
+        values: dict[str, object],
+        *additions: Addition,
+    ) -> bool:
+        """End a job and make its additions, in one transaction. Say whether `provided` held."""
+        ending = JOBS.update().where(JOBS.c.id == id, provided)
+        with transaction(self.entries.engine) as connection:
+            final = values | {"finished": time.time(), "holder": None}
+            if not connection.execute(ending, final).rowcount:
+                return False
+            connection.execute(JOB_CALLS.delete().where(JOB_CALLS.c.id == id))
+            had_upload = self.uploads.drop_row(connection, id)
+            insert(connection, additions)
+        if had_upload:
+            self.uploads.files.delete(id)
+        return True
+
+    def expire(self, seconds: float) -> None:
+        """Forget the jobs that finished longer ago than this, and so their keys."""
+        with transaction(self.entries.engine) as connection:
+            connection.execute(JOBS.delete().where(JOBS.c.finished < time.time() - seconds))
+
+    def _row(self, condition: sa.ColumnElement[bool]) -> Any:
+        with transaction(self.entries.engine) as connection:
+            return connection.execute(JOBS.select().where(condition)).first()
+
+
+def _job(row: Any) -> Job:
+    return Job(
+        id=row.id,
+        kind=row.kind,
+        state=row.state,
+        progress=row.progress,
+        result=orjson.loads(row.document) if row.state == "succeeded" else None,
+        error=orjson.loads(row.document) if row.state == "failed" else None,
+        created=datetime.fromtimestamp(row.created, UTC),
+        finished=row.finished and datetime.fromtimestamp(row.finished, UTC),
+    )
