@@ -19,7 +19,8 @@ from schemas import terms as specs
 from schemas.base import Notice
 from schemas.errors import InputError
 from schemas.folds import Folds
-from schemas.limits import Limits, require_within
+from schemas.limits import Limits
+from schemas.sizes import check_sizes
 from schemas.spec import Spec
 from schemas.summary import FitSummary
 from schemas.table import Table
@@ -30,7 +31,7 @@ def fit(spec: Spec, table: Table, limits: Limits, threads: int) -> Model:
         raise InputError(
             "unsupported", 'cv has no effect unless a term has candidates or "auto". Remove it.'
         )
-    require_within(limits.max_coefficients, len(spec.terms), "The number of terms")
+    check_sizes(spec, limits)
     spec = spec.model_copy(update={"terms": _named(_with_main_effects(spec, table))})
     with working_on(threads) as spread:
         sample = take_sample(spec, table, limits, spread)

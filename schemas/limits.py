@@ -1,5 +1,7 @@
 """The sizes past which a request is refused."""
 
+from pydantic import PositiveInt
+
 from schemas.base import Schema
 from schemas.errors import InputError
 
@@ -7,23 +9,29 @@ from schemas.errors import InputError
 class Limits(Schema):
     """Each is a setting: `max_degree` is `GAMSERVE_MAX_DEGREE`."""
 
-    max_coefficients: int = 3_000
+    max_coefficients: PositiveInt = 3_000
     """Coefficients in one model."""
-    max_levels: int = 1_000
+    max_levels: PositiveInt = 1_000
     """Levels of one factor."""
-    max_smoothing_parameters: int = 50
+    max_smoothing_parameters: PositiveInt = 50
     """Smoothing parameters in one model."""
-    max_basis_size: int = 500
+    max_basis_size: PositiveInt = 500
     """A term's `k`, `df`, knots or bins."""
-    max_degree: int = 25
+    max_degree: PositiveInt = 25
     """A term's `degree`."""
-    max_wavelet_levels: int = 10
+    max_wavelet_levels: PositiveInt = 10
     """A wavelet's `levels`."""
-    max_classes: int = 20
+    max_classes: PositiveInt = 20
     """Classes of a multinomial response."""
-    max_fits: int = 500
+    max_tensor_margins: PositiveInt = 3
+    """Columns of a tensor. It can only be lowered."""
+    max_features: PositiveInt = 200
+    """Derived columns in one model."""
+    max_conditions: PositiveInt = 100
+    """Conditions in a `where`."""
+    max_fits: PositiveInt = 500
     """Fits in one search or cross-validation, where no shortcut avoids them."""
-    max_grid: int = 100_000
+    max_grid: PositiveInt = 100_000
     """Points in the grid of a partial effect."""
 
 

@@ -67,7 +67,7 @@ class FitOptions(Schema):
     and `log` for the rest."""
     where: list[Condition] | None = optional()
     """Conditions that a row must all meet to be used."""
-    features: Annotated[dict[str, Feature], Field(max_length=200)] | None = optional()
+    features: dict[str, Feature] | None = optional()
     """Derived columns, by name. They are kept in the model, so predictions take raw columns."""
     weights: str | None = optional()
     """A column of prior weights, as R's: a row's variance is inversely proportional to it."""

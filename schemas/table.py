@@ -3,16 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from schemas.base import Level, Position, Schema, optional
 
 ColumnType = Literal["number", "category", "boolean", "datetime"]
 
-JsonTable = list[dict[str, Any]] | dict[str, list[Any]]
+JsonTable = (
+    Annotated[list[dict[str, Any]], Field(fail_fast=True)]
+    | Annotated[dict[str, list[Any]], Field(fail_fast=True)]
+)
 """An array of row objects, or an object of equal-length columns."""
 
 MICROSECONDS_PER_DAY = 86_400_000_000

@@ -17,6 +17,8 @@ Finding = Mapping[str, Any]
 """One entry of `ValidationError.errors()`."""
 
 MOST_FAULTS = 5
+_MOST_FINDINGS = 5000
+"""pydantic gives all of its findings or none, and each takes about a kilobyte."""
 
 _TAGS = ("type", "op")
 """The fields that say which member of a union an object is."""
@@ -43,7 +45,11 @@ def validated(schema: type[S], given: object) -> S:
     try:
         return schema.model_validate(given)
     except ValidationError as error:
-        raise InputError("invalid_request", explain(error.errors(), given)) from None
+        if error.error_count() > _MOST_FINDINGS:
+            detail = "The request has too many faults to list. Shorten its lists to see the first."
+        else:
+            detail = explain(error.errors(include_url=False), given)
+        raise InputError("invalid_request", detail) from None
 
 
 def explain(findings: Iterable[Finding], given: object, whole: str = "the request") -> str:

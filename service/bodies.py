@@ -11,14 +11,17 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
-from schemas.errors import InputError, TooLargeError
+from schemas.errors import InputError, TooLargeError, listing
 from schemas.validation import Path, spell, validated
-from service.settings import MB
+from service.nesting import is_deeper_than
+from service.settings import MB, Settings
 
 S = TypeVar("S", bound=BaseModel)
 
 SMALL_BODY = 64 * 1024
 """Up to here, parsing on the event loop takes less than going to a thread and back."""
+
+_TABLE_FIELDS = {"data", "at"}
 
 
 async def stream(request: Request, limit_mb: int, remedy: str) -> AsyncIterator[bytes]:
@@ -36,18 +39,20 @@ async def stream(request: Request, limit_mb: int, remedy: str) -> AsyncIterator[
         yield chunk
 
 
-async def read_json(request: Request, schema: type[S], limit_mb: int, default: object) -> S:
+async def read_json(request: Request, schema: type[S], settings: Settings, default: object) -> S:
     """Read the body as JSON, whatever its Content-Type: `curl -d` says that it is a form.
 
     An empty body stands for `default`, if that is a `schema`.
     """
-    chunks = stream(request, limit_mb, "Upload the rows to /datasets, and send their id.")
+    chunks = stream(
+        request, settings.max_json_mb, "Upload the rows to /datasets, and send their id."
+    )
     body = b"".join([chunk async for chunk in chunks])
     if not body and isinstance(default, schema):
         return default
     if len(body) <= SMALL_BODY:
-        return _parse(body, schema)
-    return await run_in_threadpool(_parse, body, schema)
+        return _parse(body, schema, settings)
+    return await run_in_threadpool(_parse, body, schema, settings)
 
 
 def json_reply(content: bytes, status: int = 200) -> Response:
@@ -59,13 +64,32 @@ def encode(value: object) -> bytes:
     return orjson.dumps(value, default=BaseModel.model_dump, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _parse(body: bytes, schema: type[S]) -> S:
+def _parse(body: bytes, schema: type[S], settings: Settings) -> S:
     body = body.removeprefix(codecs.BOM_UTF8)
+    if is_deeper_than(settings.max_json_depth, body):
+        raise InputError(
+            "limit_exceeded",
+            f"The JSON nests over the limit of {settings.max_json_depth} levels. Flatten it.",
+        )
     try:
         document = orjson.loads(body)
     except orjson.JSONDecodeError as error:
         raise _malformed(body, error) from None
+    if len(body) > settings.max_options_kb * 1024 and isinstance(document, dict):
+        _admit_options(document, schema, settings.max_options_kb)
     return validated(schema, document)
+
+
+def _admit_options(document: dict[str, object], schema: type[BaseModel], limit_kb: int) -> None:
+    """Validation can take a hundred times the memory of what it checks, except for a table."""
+    tables = _TABLE_FIELDS & schema.model_fields.keys()
+    options = {name: value for name, value in document.items() if name not in tables}
+    if len(orjson.dumps(options)) > limit_kb * 1024:
+        raise InputError(
+            "limit_exceeded",
+            f"Apart from its rows, the request is over the limit of {limit_kb:,} KB. Ask for "
+            f"less. Its fields are {listing(options)}.",
+        )
 
 
 def _malformed(body: bytes, error: orjson.JSONDecodeError) -> InputError:

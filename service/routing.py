@@ -57,8 +57,7 @@ class Route(APIRoute):
     async def _read_body(self, request: Request) -> Response:
         field = self.dependant.body_params[0].field_info
         schema: Any = field.annotation
-        limit_mb = runtime(request).settings.max_json_mb
-        body = await read_json(request, schema, limit_mb, field.default)
+        body = await read_json(request, schema, runtime(request).settings, field.default)
         guard_stored_rows(request, body)
         reply: Response = await self.endpoint(request, body=body, **request.path_params)
         return reply

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, PositiveInt, SecretStr
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from schemas.limits import Limits
@@ -27,12 +27,28 @@ class Settings(BaseSettings, Limits):
     """The processes that fit models, for each of `workers`. Further fits wait their turn."""
     fit_threads: PositiveInt | None = None
     """The threads of one fit. By default, one for each core that the process may use."""
+    fit_niceness: Annotated[int, Field(ge=0, le=19)] = 5
+    """How far fits give way to predictions, as `nice` counts it."""
+    max_queued: PositiveInt = 100
+    """The long calls that may wait for a fit worker. Any more get a 429."""
+    max_job_seconds: PositiveFloat = 3600
+    """The time that a long call may take, once it has a fit worker."""
+    job_lease_seconds: Annotated[float, Field(ge=1)] = 15
+    """How long a job's process may be silent before another takes the job over."""
+    keep_jobs_seconds: PositiveFloat = 86_400
+    """How long a finished job, and its `Idempotency-Key`, are remembered."""
+    drain_seconds: NonNegativeFloat = 8
+    """How long running jobs have to finish at shutdown, before they go back in the queue."""
     api_key: SecretStr | None = None
     """An `admin` key, besides those that `gamserve keys` makes."""
     cache_mb: PositiveInt = 256
     """The memory for loaded models, in each of `workers`."""
     max_json_mb: PositiveInt = 32
     """The size of a JSON request."""
+    max_json_depth: PositiveInt = 32
+    """The nesting of a JSON request."""
+    max_options_kb: PositiveInt = 256
+    """The size of a JSON request without its table."""
     max_upload_mb: PositiveInt = 4096
     """The size of an upload."""
     max_decompressed_mb: PositiveInt = 16384

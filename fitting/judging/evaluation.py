@@ -32,6 +32,7 @@ def evaluate(
     model: Model, table: Table, options: EvaluateOptions, limits: Limits, threads: int
 ) -> Evaluation:
     """Rows that lack a value are left out, with a warning; an unseen level is refused."""
+    require_within(limits.max_conditions, len(options.where or ()), "The number of conditions")
     response, coding = model.asked.outcome.column, model.observed.coding
     variables = [
         Variable(model.observed.axes[response], None, coding.levels, 0),

@@ -6,13 +6,11 @@ from fitting.bases.harmonics import Harmonics
 from fitting.data.training import Training
 from fitting.report import Report
 from fitting.terms.term import Term
-from schemas.limits import require_within
 from schemas.terms import Fourier, chosen
 
 
 def fourier(spec: Fourier, training: Training) -> Term:
     name, size = training.number(spec.column).name, 2 * chosen(spec.harmonics)
-    require_within(training.limits.max_basis_size, size, f"Twice the harmonics on {name!r}")
     names = [f"{wave}{j + 1}({name})" for j in range(size // 2) for wave in ("sin", "cos")]
     basis = Harmonics(name, size, spec.period)
     return Term(spec, basis, np.eye(size), Report.as_fitted(names), periodic=frozenset([name]))

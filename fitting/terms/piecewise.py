@@ -13,7 +13,6 @@ from schemas.terms import Piecewise, chosen
 
 def piecewise(spec: Piecewise, training: Training) -> Term:
     covariate, limits, degree = training.number(spec.column), training.limits, chosen(spec.degree)
-    require_within(limits.max_degree, degree, f"The degree on {spec.column!r}")
     wanted = chosen(spec.n_knots or 0) if spec.knots is None else spec.knots
     knots = place_knots(covariate, limits, wanted, spec.placement)
     jumps = range(0 if spec.continuity is None else spec.continuity + 1, degree + 1)

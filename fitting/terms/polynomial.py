@@ -8,7 +8,6 @@ from fitting.data.training import Training
 from fitting.terms.powers import in_powers
 from fitting.terms.term import Term
 from schemas.errors import InputError
-from schemas.limits import require_within
 from schemas.terms import Polynomial, chosen
 
 _SUPPORT = 2_000
@@ -18,7 +17,6 @@ def polynomial(spec: Polynomial, training: Training) -> Term:
     """Powers about one origin would cancel, so each stretch of the range has its own."""
     covariate, degree = training.number(spec.column), chosen(spec.degree)
     profile = covariate.profile
-    require_within(training.limits.max_degree, degree, f"The degree on {spec.column!r}")
     if degree >= len(profile.distinct):
         raise InputError(
             "too_few_values",

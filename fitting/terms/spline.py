@@ -15,7 +15,6 @@ from schemas.terms import Spline, chosen
 def spline(spec: Spline, training: Training) -> Term:
     covariate, limits = training.number(spec.column), training.limits
     degree, df = chosen(spec.degree), chosen(spec.df or 0)
-    require_within(limits.max_degree, degree, f"The degree on {spec.column!r}")
     require_within(limits.max_basis_size, df, f"The df on {spec.column!r}")
     count = df - degree if df else chosen(spec.n_knots or 0)
     wanted = count if spec.knots is None else spec.knots

@@ -8,7 +8,6 @@ from fitting.bases.pieces import Pieces
 from fitting.data.training import Training
 from fitting.report import Report
 from fitting.terms.term import Term
-from schemas.limits import require_within
 from schemas.terms import Wavelet
 
 _REFINEMENTS = 6
@@ -17,7 +16,6 @@ _REFINEMENTS = 6
 
 def wavelet(spec: Wavelet, training: Training) -> Term:
     covariate, name = training.number(spec.column), spec.column
-    require_within(training.limits.max_wavelet_levels, spec.levels, f"The levels on {name!r}")
     low, high, count = covariate.profile.low, covariate.profile.high, 2**spec.levels
     taps = np.sqrt(2) * np.array(pywt.Wavelet(spec.wavelet).rec_lo)
     report = Report.as_fitted([f"{spec.wavelet}({name}){i}" for i in range(1, count)])
