@@ -10,13 +10,13 @@ from service.chores import chores
 from service.gate import Gate
 from service.keys import Keyring
 from service.problems import handle_problems
-from service.routes import datasets, health, judging, models, predictions
+from service.routes import datasets, health, jobs, judging, models, predictions
 from service.runtime import start
 from service.settings import Settings
-from service.workers import die_with_parent
+from service.worker_process import die_with_parent
 
-SUBJECTS = (predictions, models, judging, datasets, health)
-TAGS = ("Datasets", "Models", "Predictions", "Judging", "Health")
+SUBJECTS = (predictions, models, judging, datasets, jobs, health)
+TAGS = ("Datasets", "Models", "Predictions", "Judging", "Jobs", "Health")
 
 
 def create_app() -> FastAPI:
@@ -27,7 +27,7 @@ def create_app() -> FastAPI:
         die_with_parent()
         async with start(settings) as runtime:
             keyring = Keyring(settings, runtime.store.keys)
-            async with chores(runtime.store, keyring):
+            async with chores(runtime.store, keyring, settings.keep_jobs_seconds):
                 yield {"runtime": runtime, "keyring": keyring}
 
     app = openapi.DescribedApp(

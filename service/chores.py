@@ -13,10 +13,14 @@ SWEEP_SECONDS = 60
 
 
 @asynccontextmanager
-async def chores(store: Store, keyring: Keyring) -> AsyncIterator[None]:
+async def chores(store: Store, keyring: Keyring, keep_jobs_seconds: float) -> AsyncIterator[None]:
+    def expire_jobs() -> None:
+        store.jobs.expire(keep_jobs_seconds)
+
     tasks = [
         asyncio.create_task(_every(KEY_SECONDS, keyring.refresh)),
         asyncio.create_task(_every(SWEEP_SECONDS, store.sweep)),
+        asyncio.create_task(_every(min(SWEEP_SECONDS, keep_jobs_seconds), expire_jobs)),
     ]
     try:
         yield

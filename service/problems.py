@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from schemas.errors import ServiceError
+from schemas.errors import BusyError, ServiceError
 from schemas.messages import Problem
 from schemas.validation import explain
 from storage.files import DISK_FAULTS, unavailable
@@ -28,7 +28,8 @@ def problem(
 
 
 def refusal(error: ServiceError) -> Response:
-    return problem(error.status, error.code, error.detail)
+    headers = {"Retry-After": "1"} if isinstance(error, BusyError) else None
+    return problem(error.status, error.code, error.detail, headers)
 
 
 def handle_problems(app: FastAPI) -> None:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import fitting
 from service.cache import ModelCache
+from service.jobs.runner import Runner
 from service.settings import MB, Settings
 from service.workers import Pool
 from storage.store import Store
@@ -23,6 +24,7 @@ class Runtime:
     settings: Settings
     store: Store
     pool: Pool
+    runner: Runner
     models: ModelCache
     warming: asyncio.Task[None]
     """Ends once a fit and a prediction would be quick."""
@@ -36,12 +38,14 @@ def runtime(request: Request) -> Runtime:
 @asynccontextmanager
 async def start(settings: Settings) -> AsyncIterator[Runtime]:
     """Open the store and start the workers. They warm up while the service already answers."""
-    with closing(Store(settings.data_dir)) as store, closing(Pool(settings)) as pool:
+    with closing(Store(settings.data_dir)) as store, closing(Pool(store, settings)) as pool:
         warming = asyncio.create_task(_warm_up(pool))
         models = ModelCache(store, settings.cache_mb * MB, warming)
+        runner = Runner(store, pool, settings)
         try:
-            yield Runtime(settings, store, pool, models, warming)
+            yield Runtime(settings, store, pool, runner, models, warming)
         finally:
+            await runner.drain()
             warming.cancel()
 
 

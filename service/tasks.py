@@ -1,67 +1,86 @@
-"""The long calls that store something. Each runs in a worker process."""
+"""The long calls that store something."""
 
 from datetime import UTC, datetime
 
 import fitting
 from schemas.models import FitRequest, ModelRecord
+from schemas.sizes import check_sizes
+from schemas.spec import Spec
 from schemas.split import Split, SplitRequest
+from schemas.table import Table
 from service import __version__
 from service.bodies import encode
+from service.jobs.call import Call, FileCall
 from service.workshop import Workshop
 from storage.store import Store, new_id
-from storage.tables import Source, parse_file, parse_json
+from storage.tables import Parsed, parse_file, parse_json
 
 
-def add_dataset(workshop: Workshop, source: Source) -> bytes:
-    """Read and store an upload, and give its `Dataset` as JSON. The file stays the caller's."""
-    return workshop.store.datasets.add(parse_file(source)).model_dump_json().encode()
+class Upload(FileCall):
+    kind = "upload"
+    status = 201
+
+    def run(self, workshop: Workshop) -> bytes:
+        return workshop.store.datasets.add(parse_file(self.source)).model_dump_json().encode()
 
 
-def fit_model(workshop: Workshop, request: FitRequest) -> bytes:
-    """Fit and store a model, and give its record as JSON. A failure stores nothing."""
-    store = workshop.store
-    if request.dataset is not None:
-        spec = request.to_spec(store.datasets.get(request.dataset).columns)
-        table = store.datasets.load(request.dataset, spec.reads)
-        model = fitting.fit(spec, table, workshop.limits, workshop.threads)
-        return _save(store, model, request, request.dataset)
+class SplitDataset(Call):
+    kind = "split"
+    status = 201
 
-    parsed = parse_json(request.data or [])
-    spec = request.to_spec(parsed.columns)
-    model = fitting.fit(spec, parsed.table(spec.reads), workshop.limits, workshop.threads)
-    dataset = store.datasets.add(parsed)
-    try:
-        return _save(store, model, request, dataset.id)
-    except Exception:
-        store.datasets.delete(dataset.id)
-        raise
+    dataset: str
+    request: SplitRequest
 
+    def check(self, workshop: Workshop) -> None:
+        workshop.store.datasets.load(self.dataset, self.request.reads)
 
-def split_dataset(workshop: Workshop, dataset: str, request: SplitRequest) -> bytes:
-    """Store both sides of a split or neither, and give a `Split` as JSON."""
-    whole = workshop.store.datasets.load_whole(dataset)
-    held = fitting.held_out(request, whole.table(request.reads), whole.rows)
-    train, test = workshop.store.datasets.add_all(map(whole.subset, (~held, held)))
-    split = Split(
-        train=train.id,
-        test=test.id,
-        train_rows=train.rows,
-        test_rows=test.rows,
-        warnings=request.notices,
-    )
-    return encode(split)
+    def run(self, workshop: Workshop) -> bytes:
+        whole = workshop.store.datasets.load_whole(self.dataset)
+        held = fitting.held_out(self.request, whole.table(self.request.reads), whole.rows)
+        train, test = workshop.store.datasets.add_all(map(whole.subset, (~held, held)))
+        split = Split(
+            train=train.id,
+            test=test.id,
+            train_rows=train.rows,
+            test_rows=test.rows,
+            warnings=self.request.notices,
+        )
+        return encode(split)
 
 
-def _save(store: Store, model: fitting.Model, request: FitRequest, dataset: str) -> bytes:
-    asked = request.model_dump(mode="json", exclude_unset=True, exclude={"data"})
-    record = ModelRecord(
-        id=new_id(),
-        dataset=dataset,
-        request=asked | {"dataset": dataset},
-        created=datetime.now(UTC),
-        gamserve_version=__version__,
-        **dict(model.summary),
-    )
-    document = record.model_dump_json().encode()
-    store.models.add(record.id, model.to_plain(), document, dataset)
-    return document
+class Fit(Call):
+    kind = "fit"
+    status = 201
+
+    request: FitRequest
+
+    def check(self, workshop: Workshop) -> None:
+        spec, _, _ = self._read(workshop.store)
+        check_sizes(spec, workshop.settings)
+
+    def run(self, workshop: Workshop) -> bytes:
+        store = workshop.store
+        spec, table, origin = self._read(store)
+        model = fitting.fit(spec, table, workshop.settings, workshop.threads)
+        dataset = origin if isinstance(origin, str) else store.datasets.add(origin).id
+        asked = self.request.model_dump(mode="json", exclude_unset=True, exclude={"data"})
+        record = ModelRecord(
+            id=new_id(),
+            dataset=dataset,
+            request=asked | {"dataset": dataset},
+            created=datetime.now(UTC),
+            gamserve_version=__version__,
+            **dict(model.summary),
+        )
+        document = record.model_dump_json().encode()
+        store.models.add(record.id, model.to_plain(), document, dataset)
+        return document
+
+    def _read(self, store: Store) -> tuple[Spec, Table, str | Parsed]:
+        """The spec, its columns, and their dataset: an id, or a table that is yet to be stored."""
+        if (dataset := self.request.dataset) is not None:
+            spec = self.request.to_spec(store.datasets.get(dataset).columns)
+            return spec, store.datasets.load(dataset, spec.reads), dataset
+        parsed = parse_json(self.request.data or [])
+        spec = self.request.to_spec(parsed.columns)
+        return spec, parsed.table(spec.reads), parsed

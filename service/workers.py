@@ -1,33 +1,25 @@
 """Warm processes for long calls, so that serving never waits for one or dies with one.
 
-A long call is one function, `task(workshop, *arguments)`, run by `await pool.run(task, ...)`. It
-reads and writes the store by itself, so only the request and the reply cross between processes.
+A task reads the store and writes its files by itself, so stored rows never cross between processes.
 """
 
 import asyncio
-import gc
 import multiprocessing
 import os
-import signal
-import threading
-import traceback
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing.connection import Connection
-from typing import TypeVar, TypeVarTuple
 
-import joblib
 from starlette.concurrency import run_in_threadpool
 
-import fitting
-from schemas.errors import ServiceError, UnavailableError
-from schemas.formula.syntax import parse
+from schemas.errors import InputError
 from service.settings import MB, Settings
-from service.workshop import Workshop
+from service.worker_process import Gauge, LostError, Product, Task, warm_up, work
 from storage.store import Store
 
-T = TypeVar("T")
-Ts = TypeVarTuple("Ts")
+ATTEMPTS = 2
+
+GRACE_SECONDS = 0.4
+"""How long a task has to stop by itself, which spares its worker a restart."""
 
 # polars and BLAS have threads, which a fork would leave locked.
 _SPAWN = multiprocessing.get_context("spawn")
@@ -37,113 +29,166 @@ _SPAWN = multiprocessing.get_context("spawn")
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": 32 * MB, "MALLOC_TRIM_THRESHOLD_": 128 * MB}
 
 
-class Pool:
-    """Workers that each run one task at a time, so that a death costs at most one request."""
-
-    def __init__(self, settings: Settings) -> None:
-        for name, size in _ALLOCATOR.items():
-            os.environ.setdefault(name, str(size))
-        self._workers = [_Worker(settings) for _ in range(settings.fit_workers)]
-        # The worker that was used last has the warmest memory.
-        self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()
-
-    async def warm_up(self) -> None:
-        """Put the workers to work one by one: the first compiles, and the others load."""
-        waiting = list(self._workers)
-        try:
-            while waiting:
-                await run_in_threadpool(waiting[-1].call, _warm_up)
-                self._idle.put_nowait(waiting.pop())
-        finally:
-            for worker in waiting:
-                self._idle.put_nowait(worker)
-
-    async def run(self, task: Callable[[Workshop, *Ts], T], *arguments: *Ts) -> T:
-        worker = await self._idle.get()
-        try:
-            return await run_in_threadpool(worker.call, task, *arguments)
-        finally:
-            self._idle.put_nowait(worker)
-
-    def close(self) -> None:
-        for worker in self._workers:
-            worker.stop()
-
-
-class _Worker:
+class Worker:
     """The serving side of one process, which is replaced when it is found dead."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._gauge = _SPAWN.RawValue(Gauge)
+        # A thread of its own, so that long calls take none from the short ones.
+        self._thread = ThreadPoolExecutor(1)
+        self._outcome: asyncio.Future[Product | Exception] | None = None
         self._start()
 
-    def call(self, task: Callable[..., T], *arguments: object) -> T:
-        if not self._process.is_alive():
-            self._start()
-            self._exchange(_warm_up)
-        return self._exchange(task, *arguments)
+    @property
+    def progress(self) -> float:
+        return float(self._gauge.progress)
 
-    def _exchange(self, task: Callable[..., T], *arguments: object) -> T:
-        try:
-            self._pipe.send((task, *arguments))
-            outcome: T | Exception = self._pipe.recv()
-        except (EOFError, OSError):
-            self.stop()
-            raise UnavailableError(
-                "worker_died",
-                f"The process doing this work died (exit code {self._process.exitcode}), most "
-                "often for lack of memory. Try again, or with fewer rows or terms.",
-            ) from None
+    @property
+    def is_ready(self) -> bool:
+        return self._outcome is None and self._process.is_alive()
+
+    async def run(self, task: Task) -> Product:
+        """If this is cancelled or runs out of time, the task goes on until `interrupt`."""
+        await self.revive()
+        seconds = self._settings.max_job_seconds
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                return await self.ask(task)
+        raise InputError(
+            "time_limit_exceeded",
+            f"The work was stopped after {seconds:g} seconds. Use fewer rows, terms or folds, or "
+            "raise GAMSERVE_MAX_JOB_SECONDS.",
+        )
+
+    async def ask(self, task: Task) -> Product:
+        self._gauge.progress, self._gauge.must_stop = 0, False
+        self._outcome = asyncio.wrap_future(self._thread.submit(self._exchange, task))
+        outcome = await asyncio.shield(self._outcome)
+        self._outcome = None
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+    async def interrupt(self) -> Product | None:
+        """Stop a task that nobody awaits. Give its product, if it got that far."""
+        if self._outcome is None:
+            return None
+        self._gauge.must_stop = True
+        await asyncio.wait([self._outcome], timeout=GRACE_SECONDS)
+        is_stuck = not self._outcome.done()
+        if is_stuck:
+            self._process.kill()
+        outcome, self._outcome = await self._outcome, None
+        if is_stuck:
+            await run_in_threadpool(self._process.join)
+        return outcome if isinstance(outcome, Product) else None
+
+    async def revive(self) -> None:
+        if not self._process.is_alive():
+            self._pipe.close()
+            self._start()
+            await self.ask(warm_up)
 
     def stop(self) -> None:
         self._process.kill()
         self._process.join()
 
+    def _exchange(self, task: Task) -> Product | Exception:
+        try:
+            self._pipe.send(task)
+            outcome: Product | Exception = self._pipe.recv()
+        except (EOFError, OSError):
+            self.stop()
+            return LostError(
+                "worker_died",
+                f"The process doing this work died (exit code {self._process.exitcode}), most "
+                "often for lack of memory. Try again, or with fewer rows or terms.",
+            )
+        except Exception as error:
+            return error
+        return outcome
+
     def _start(self) -> None:
         self._pipe, far_end = _SPAWN.Pipe()
-        self._process = _SPAWN.Process(target=_work, args=(far_end, self._settings), daemon=True)
+        arguments = (far_end, self._gauge, self._settings)
+        self._process = _SPAWN.Process(target=work, args=arguments, daemon=True)
         with far_end:
             self._process.start()
 
 
-def die_with_parent() -> None:
-    """End this child process when its parent ends, even by `kill -9`."""
-    if parent := multiprocessing.parent_process():
+class Pool:
+    """Workers that each run one task at a time, so that a death costs one attempt at one task."""
 
-        def watch() -> None:
-            parent.join()
-            os._exit(1)
+    def __init__(self, store: Store, settings: Settings) -> None:
+        for name, size in _ALLOCATOR.items():
+            os.environ.setdefault(name, str(size))
+        self._store = store
+        self._workers = [Worker(settings) for _ in range(settings.fit_workers)]
+        # The worker that was used last has the warmest memory.
+        self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
+        self._repairs: set[asyncio.Task[None]] = set()
+        self.waiting = 0
+        """The calls of `run` that have no worker yet."""
 
-        threading.Thread(target=watch, daemon=True).start()
+    @property
+    def has_idle_worker(self) -> bool:
+        return self._idle.qsize() > self.waiting
 
+    async def warm_up(self) -> None:
+        """Put the workers to work one by one: the first compiles, and the others load."""
+        cold = list(self._workers)
+        try:
+            while cold:
+                with suppress(LostError):
+                    await cold[-1].ask(warm_up)
+                await cold[-1].revive()
+                self._idle.put_nowait(cold.pop())
+        finally:
+            for worker in cold:
+                self._idle.put_nowait(worker)
 
-def _work(pipe: Connection, settings: Settings) -> None:
-    die_with_parent()
-    # Ctrl-C reaches the whole process group, but the server lets running fits finish.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threads = settings.fit_threads or joblib.cpu_count()
-    workshop = Workshop(Store(settings.data_dir), settings, threads)
-    with suppress(EOFError, ConnectionError):
-        while True:
-            pipe.send(_attempt(workshop, *pipe.recv()))
+    async def run(self, task: Task) -> Product:
+        for _ in range(ATTEMPTS - 1):
+            with suppress(LostError):
+                return await self._attempt(task)
+        return await self._attempt(task)
 
+    async def acquire(self) -> Worker:
+        return await self._idle.get()
 
-def _attempt(workshop: Workshop, task: Callable[..., object], *arguments: object) -> object:
-    try:
-        return task(workshop, *arguments)
-    except ServiceError as error:
-        return error
-    except MemoryError:
-        return UnavailableError("out_of_memory", "Memory ran out. Use fewer rows or terms.")
-    except Exception:
-        # Not every exception can be pickled, and none keeps its traceback.
-        return RuntimeError(f"A worker failed:\n{traceback.format_exc()}")
+    def release(self, worker: Worker) -> None:
+        """Take a worker back in any state. It is lent again once it is idle and warm."""
+        if worker.is_ready:
+            self._idle.put_nowait(worker)
+            return
+        repair = asyncio.create_task(self._repair(worker))
+        self._repairs.add(repair)
+        repair.add_done_callback(self._repairs.discard)
 
+    def close(self) -> None:
+        for repair in self._repairs:
+            repair.cancel()
+        for worker in self._workers:
+            worker.stop()
 
-def _warm_up(workshop: Workshop) -> None:
-    fitting.warm_up()
-    parse("y ~ x")  # The first formula builds the parser.
-    gc.freeze()
+    async def _attempt(self, task: Task) -> Product:
+        self.waiting += 1
+        try:
+            worker = await self.acquire()
+        finally:
+            self.waiting -= 1
+        try:
+            return await worker.run(task)
+        finally:
+            self.release(worker)
+
+    async def _repair(self, worker: Worker) -> None:
+        try:
+            if unwanted := await worker.interrupt():
+                await run_in_threadpool(self._store.abandon, unwanted.additions)
+            # If it dies again, its next task tries, and has a caller to tell.
+            with suppress(LostError):
+                await worker.revive()
+        finally:
+            self._idle.put_nowait(worker)

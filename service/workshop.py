@@ -4,10 +4,9 @@ from cachetools import LRUCache
 
 from fitting import Model
 from schemas.errors import ConflictError, NotFoundError
-from schemas.limits import Limits
 from schemas.table import Table
 from service.cache import footprint
-from service.settings import MB
+from service.settings import MB, Settings
 from storage.store import Store
 
 KEPT_BYTES = 32 * MB
@@ -15,9 +14,9 @@ KEPT_BYTES = 32 * MB
 
 
 class Workshop:
-    def __init__(self, store: Store, limits: Limits, threads: int) -> None:
+    def __init__(self, store: Store, settings: Settings, threads: int) -> None:
         self.store = store
-        self.limits = limits
+        self.settings = settings
         self.threads = threads
         self._models: LRUCache[str, Model] = LRUCache(KEPT_BYTES, footprint)
 

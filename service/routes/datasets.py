@@ -8,7 +8,8 @@ from schemas.datasets import Dataset, ReadOptions
 from schemas.messages import DatasetPage, PageQuery
 from schemas.split import Split, SplitRequest
 from service import tasks
-from service.bodies import json_reply
+from service.jobs.openapi import long_call
+from service.jobs.replies import answer
 from service.openapi import UPLOAD, DatasetId, examples
 from service.routing import new_router
 from service.runtime import runtime
@@ -24,11 +25,13 @@ SPLITS = examples(
 DEFAULT_SPLIT = SplitRequest()
 
 
-@router.post("/datasets", status_code=201, response_model=Dataset, openapi_extra=UPLOAD)
+@router.post(
+    "/datasets", status_code=201, response_model=Dataset, openapi_extra=long_call(**UPLOAD)
+)
 async def upload_dataset(request: Request, options: Annotated[ReadOptions, Query()]) -> Response:
     """Store a table. The body is the file, or a form with the file in its field `file`."""
     async with uploaded(request, options) as source:
-        return json_reply(await runtime(request).pool.run(tasks.add_dataset, source), 201)
+        return await answer(request, tasks.Upload(source=source))
 
 
 @router.get("/datasets")
@@ -50,9 +53,11 @@ def delete_dataset(request: Request, dataset: DatasetId) -> None:
     runtime(request).store.datasets.delete(dataset)
 
 
-@router.post("/datasets/{dataset}/split", status_code=201, response_model=Split)
+@router.post(
+    "/datasets/{dataset}/split", status_code=201, response_model=Split, openapi_extra=long_call()
+)
 async def split_dataset(
     request: Request, dataset: DatasetId, body: Annotated[SplitRequest, SPLITS] = DEFAULT_SPLIT
 ) -> Response:
     """Store a training set and a test set, which between them have each row once."""
-    return json_reply(await runtime(request).pool.run(tasks.split_dataset, dataset, body), 201)
+    return await answer(request, tasks.SplitDataset(dataset=dataset, request=body))

@@ -14,11 +14,11 @@ from schemas.messages import (
     EvaluateRequest,
 )
 from service import judging
-from service.bodies import json_reply
 from service.file_bodies import OrFile
+from service.jobs.openapi import long_call
+from service.jobs.replies import answer
 from service.openapi import WAGES, ModelId, examples, file_body
 from service.routing import new_router
-from service.runtime import runtime
 from storage.tables import Source
 
 router = new_router("Judging")
@@ -39,35 +39,41 @@ COMPARISONS = examples(smaller_model_first={"models": ["ID_OF_A_MODEL", "ID_OF_A
 async def evaluate_file(
     request: Request, source: Source, query: EvaluateQuery, model: str
 ) -> Response:
-    return json_reply(await runtime(request).pool.run(judging.evaluate_file, model, source, query))
+    return await answer(request, judging.EvaluateFile(model=model, source=source, query=query))
 
 
 @router.post(
-    "/models/{model}/evaluate", response_model=EvaluateReply, openapi_extra=file_body(EvaluateQuery)
+    "/models/{model}/evaluate",
+    response_model=EvaluateReply,
+    openapi_extra=long_call(**file_body(EvaluateQuery)),
 )
 @OrFile(evaluate_file, EvaluateQuery)
 async def evaluate(
     request: Request, model: ModelId, body: Annotated[EvaluateRequest, EVALUATIONS]
 ) -> Response:
     """Score the model on rows whose responses are known."""
-    return json_reply(await runtime(request).pool.run(judging.evaluate, model, body))
+    return await answer(request, judging.Evaluate(model=model, request=body))
 
 
-@router.post("/models/{model}/cross-validate", response_model=CrossValidateReply)
+@router.post(
+    "/models/{model}/cross-validate", response_model=CrossValidateReply, openapi_extra=long_call()
+)
 async def cross_validate(
     request: Request, model: ModelId, body: Annotated[Folds, FOLDS] = DEFAULT_FOLDS
 ) -> Response:
     """Score the model on each fold of its training rows, refitted without that fold."""
-    return json_reply(await runtime(request).pool.run(judging.cross_validate, model, body))
+    return await answer(request, judging.CrossValidate(model=model, folds=body))
 
 
-@router.get("/models/{model}/diagnostics", response_model=DiagnosticsReply)
+@router.get(
+    "/models/{model}/diagnostics", response_model=DiagnosticsReply, openapi_extra=long_call()
+)
 async def diagnose(request: Request, model: ModelId) -> Response:
     """Check the model against its training rows: bases, concurvity, residuals and calibration."""
-    return json_reply(await runtime(request).pool.run(judging.diagnose, model))
+    return await answer(request, judging.Diagnose(model=model))
 
 
-@router.post("/comparisons", response_model=Comparison)
+@router.post("/comparisons", response_model=Comparison, openapi_extra=long_call())
 async def compare(request: Request, body: Annotated[ComparisonRequest, COMPARISONS]) -> Response:
     """Test each model against the one before it, as R's `anova` does."""
-    return json_reply(await runtime(request).pool.run(judging.compare, body))
+    return await answer(request, judging.Compare(request=body))

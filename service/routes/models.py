@@ -10,6 +10,8 @@ from schemas.messages import ModelPage, PageQuery
 from schemas.models import FitRequest, ModelRecord
 from service import tasks
 from service.bodies import encode, json_reply
+from service.jobs.openapi import long_call
+from service.jobs.replies import answer
 from service.openapi import WAGES, ModelId, examples
 from service.routing import new_router
 from service.runtime import runtime
@@ -40,10 +42,10 @@ FITS = examples(
 )
 
 
-@router.post("/models", status_code=201, response_model=ModelRecord)
+@router.post("/models", status_code=201, response_model=ModelRecord, openapi_extra=long_call())
 async def fit_model(request: Request, body: Annotated[FitRequest, FITS]) -> Response:
-    """Fit a model and wait for it. By the time of the reply, it is safely on disk."""
-    return json_reply(await runtime(request).pool.run(tasks.fit_model, body), 201)
+    """Fit a model. By the time of a 201, it is safely on disk."""
+    return await answer(request, tasks.Fit(request=body))
 
 
 @router.get("/models", response_model=ModelPage)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -22,6 +23,7 @@ from schemas.validation import validated
 from service import answers
 from service.bodies import SMALL_BODY, json_reply
 from service.file_bodies import OrFile
+from service.jobs.replies import wait_for
 from service.openapi import ModelId, examples, file_body
 from service.routing import new_router
 from service.runtime import runtime
@@ -63,7 +65,8 @@ async def predict_file(
         with suppress(TooLargeError):
             reply = await run_in_threadpool(answers.predict_file, model, loaded, small, query)
             return json_reply(reply)
-    return json_reply(await running.pool.run(answers.predict_in_worker, model, source, query))
+    task = partial(answers.predict_in_worker, model_id=model, source=source, options=query)
+    return json_reply(await wait_for(request, task))
 
 
 @router.post(

@@ -1,0 +1,1 @@
+"""Long calls: waiting for them, or keeping them in the catalog as jobs."""

@@ -1,0 +1,62 @@
+"""What every long call has in common."""
+
+import hashlib
+from abc import abstractmethod
+from pathlib import Path
+from typing import ClassVar, Self
+
+import orjson
+
+from schemas.base import Schema
+from service.workshop import Workshop
+from storage.files import Chunks
+from storage.tables import Source
+
+
+class Call(Schema):
+    """A request for a worker. Its fields are all that must be kept to answer it after a restart."""
+
+    kind: ClassVar[str]
+    status: ClassVar[int] = 200
+
+    @abstractmethod
+    def check(self, workshop: Workshop) -> None:
+        """Raise what can be known to be wrong without doing the work."""
+
+    @abstractmethod
+    def run(self, workshop: Workshop) -> bytes:
+        """Do the work, and give the reply as JSON."""
+
+    def upload(self) -> Chunks | None:
+        return None
+
+    def save(self) -> bytes:
+        # Where a file lies, and the limit of the day, are no part of what was asked.
+        local = {"source": {"content", "limit_mb"}}
+        return self.model_dump_json(exclude=local, exclude_unset=True, round_trip=True).encode()
+
+    @classmethod
+    def restore(cls, saved: bytes, upload: Path, limit_mb: int) -> Self:
+        fields = orjson.loads(saved)
+        if "source" in fields:
+            fields["source"] |= {"content": upload, "limit_mb": limit_mb}
+        return cls.model_validate(fields)
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(self.kind.encode() + self.save())
+        for chunk in self.upload() or ():
+            digest.update(chunk)
+        return digest.hexdigest()
+
+
+class FileCall(Call):
+    """A call whose body is a file."""
+
+    source: Source
+
+    def check(self, workshop: Workshop) -> None:
+        """Only a worker opens the file, so this can refuse no more than its format."""
+        _ = self.source.format
+
+    def upload(self) -> Chunks:
+        return [memoryview(self.source.view())]

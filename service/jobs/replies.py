@@ -1,0 +1,109 @@
+"""Answering a long call: with its result, or with a job, as the request's headers ask."""
+
+import re
+from typing import NoReturn
+
+from fastapi import Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from schemas.errors import ConflictError, InputError, queue_full
+from schemas.jobs import Job
+from service.bodies import encode, json_reply
+from service.jobs.call import Call
+from service.jobs.race import unless
+from service.jobs.runner import poll
+from service.problems import problem
+from service.runtime import Runtime, runtime
+from service.worker_process import Product, Task
+from service.workshop import Workshop
+from storage.jobs import Idempotency
+
+_ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
+LONGEST_KEY = 255
+
+
+async def answer(request: Request, call: Call) -> Response:
+    running, key = runtime(request), _idempotency_key(request)
+    if any(map(_ASYNC.search, request.headers.getlist("prefer"))):
+        job = await _submit(running, call, key)
+        headers = {"Location": f"/jobs/{job.id}", "Preference-Applied": "respond-async"}
+        return Response(job.model_dump_json(), 202, headers, "application/json")
+    # A call that creates nothing is safe to repeat as it is.
+    if key is None or call.status != 201:
+        return json_reply(await wait_for(request, call.run), call.status)
+    job = await _submit(running, call, key)
+    return _outcome(await unless(_hang_up(request), _ended(running, job)), call.status)
+
+
+async def wait_for(request: Request, task: Task) -> bytes:
+    """Run a task without a job, for as long as its caller is there to hear the answer."""
+    running = runtime(request)
+    product = await unless(_hang_up(request), _take_turn(running, task))
+    if product.additions:
+        await run_in_threadpool(running.store.commit, product.additions)
+    return product.reply
+
+
+async def _take_turn(running: Runtime, task: Task) -> Product:
+    if not running.pool.has_idle_worker:
+        queued = await run_in_threadpool(running.store.jobs.queued)
+        if queued >= _room(running):
+            raise queue_full()
+    return await running.pool.run(task)
+
+
+def _room(running: Runtime) -> int:
+    """The places in the queue that this process's waiting calls leave for jobs."""
+    return running.settings.max_queued - running.pool.waiting
+
+
+async def _submit(running: Runtime, call: Call, key: str | None) -> Job:
+    job = await run_in_threadpool(_find_or_add, running, call, key)
+    running.runner.announce()
+    return job
+
+
+def _find_or_add(running: Runtime, call: Call, key: str | None) -> Job:
+    jobs = running.store.jobs
+    once = None if key is None else Idempotency(key, call.fingerprint())
+    # A repeat is not checked again: its dataset may have been deleted since.
+    if once and (first := jobs.repeated(once)):
+        return first
+    call.check(Workshop(running.store, running.settings, threads=1))
+    return jobs.add(call.kind, call.save(), call.upload(), once, _room(running))
+
+
+async def _ended(running: Runtime, job: Job) -> Job:
+    while job.finished is None:
+        news = running.runner.next_news()
+        job = await run_in_threadpool(running.store.jobs.get, job.id)
+        if job.finished is None:
+            await poll(news)
+    return job
+
+
+def _outcome(job: Job, status: int) -> Response:
+    if job.error is not None:
+        return problem(job.error.status, job.error.code, job.error.detail)
+    if job.result is None:
+        raise ConflictError(
+            "job_cancelled",
+            f"This request was job {job.id!r}, which was cancelled. Send it with a new key.",
+        )
+    return json_reply(encode(job.result), status)
+
+
+async def _hang_up(request: Request) -> NoReturn:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    raise ClientDisconnect
+
+
+def _idempotency_key(request: Request) -> str | None:
+    key = request.headers.get("idempotency-key")
+    if key is not None and not 0 < len(key) <= LONGEST_KEY:
+        raise InputError(
+            "invalid_request", f"An Idempotency-Key has 1 to {LONGEST_KEY} characters. Use a UUID."
+        )
+    return key
