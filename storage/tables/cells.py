@@ -3,6 +3,7 @@
 import math
 import re
 import reprlib
+import unicodedata
 from collections.abc import Mapping
 from datetime import datetime
 
@@ -86,6 +87,8 @@ def _spellings(value: Level) -> list[Level]:
         return _truth_spellings(value)
     text = value.strip() if isinstance(value, str) else str(value).removesuffix(".0")
     spellings: list[Level] = [value, text]
+    if not text.isascii():
+        spellings += [unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)]
     if is_number(text) and not re.match(CODE, text):
         spellings.append(float(text))
     if text.lower() in BOOLEANS:

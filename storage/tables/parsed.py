@@ -1,6 +1,7 @@
 """A whole table with its types settled: ready to fit on, or to store."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -170,4 +171,19 @@ def _notice(raw: RawColumn, column: Column | None, fault: InputError | None) -> 
             detail=f"Column {name!r} holds whole numbers as text, so it was read as a category. "
             f"If they are quantities, send them as numbers, or set types={name}:number.",
         )
+    return _lookalikes(name, column)
+
+
+def _lookalikes(name: str, column: Column) -> Notice | None:
+    """Tell levels that differ only by a kind of space, or by how an accent is encoded."""
+    seen = {level: level for level in column.levels if isinstance(level, str)}
+    for level in [level for level in seen if not level.isascii()]:
+        other = seen.setdefault(unicodedata.normalize("NFKC", level), level)
+        if other != level:
+            return Notice(
+                code="similar_levels",
+                column=name,
+                detail=f"Column {name!r} has the levels {other[:80]!a} and {level[:80]!a}, which "
+                "look alike but are two. If they are one, write them the same way.",
+            )
     return None

@@ -136,3 +136,8 @@ def test_typed_numbers_match_levels_of_either_kind(tmp_path):
     for level in (3, "3"):
         table = read_file_as(Source(path, ReadOptions(format="parquet")), [category(level)]).table
         assert contents(table) == {"x": [level, None]}
+
+
+def test_an_accent_may_be_encoded_either_way():
+    table = read_as([{"x": "Ko\u0308ln"}], [category("K\u00f6ln")])
+    assert contents(table) == {"x": ["K\u00f6ln"]}

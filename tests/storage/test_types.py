@@ -133,3 +133,9 @@ def test_a_nested_column_is_left_out_with_a_warning():
 def test_a_column_is_described():
     x, g = parse("x,g\n1,a\ninf,b\n,a\n3,\n").columns
     assert (x.missing, x.range, g.missing, g.n_levels) == (1, (1, 3), 1, 2)
+
+
+@pytest.mark.parametrize("levels", [["K\u00f6ln", "Ko\u0308ln"], ["New York", "New\u00a0York"]])
+def test_levels_that_look_alike_are_pointed_out(levels):
+    assert [warning.code for warning in parse_json({"g": levels}).warnings] == ["similar_levels"]
+    assert not parse_json({"g": levels[1:]}).warnings
