@@ -1,7 +1,7 @@
 """A whole table with its types settled: ready to fit on, or to store."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
 import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
