@@ -31,6 +31,9 @@ async def answer(request: Request, call: Call) -> Response:
         return Response(job.model_dump_json(), 202, headers, "application/json")
     # A call that creates nothing is safe to repeat as it is.
     if key is None or call.status != 201:
+        if not running.pool.has_idle_worker:
+            # A call that is bound to be refused need not wait its turn to hear so.
+            await run_in_threadpool(_check, running, call)
         return json_reply(await wait_for(request, call.run), call.status)
     job = await _submit(running, call, key)
     return _outcome(await unless(_hang_up(request), _ended(running, job)), call.status)
@@ -70,8 +73,12 @@ def _find_or_add(running: Runtime, call: Call, key: str | None) -> Job:
     # A repeat is not checked again: its dataset may have been deleted since.
     if once and (first := jobs.repeated(once)):
         return first
-    call.check(Workshop(running.store, running.settings, threads=1))
+    _check(running, call)
     return jobs.add(call.kind, call.save(), call.upload(), once, _room(running))
+
+
+def _check(running: Runtime, call: Call) -> None:
+    call.check(Workshop(running.store, running.settings, threads=1))
 
 
 async def _ended(running: Runtime, job: Job) -> Job:

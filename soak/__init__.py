@@ -1,0 +1,1 @@
+"""Long runs against a service of their own, on loopback. Each stops by itself."""

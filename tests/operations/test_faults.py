@@ -1,0 +1,91 @@
+"""Kills, a full disk and damaged files, against the real process."""
+
+import os
+import resource
+from contextlib import closing, contextmanager
+
+import psutil
+import pytest
+
+from soak import kills
+from soak.tables import csv
+from storage.store import Store, new_id
+from tests.operations.replies import begin_upload, fault, predict
+from tests.server import Server, eventually
+
+
+@contextmanager
+def files_limited_to(size, server):
+    root = psutil.Process(server.process.pid)
+    family = [root, *root.children(recursive=True)]
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for process in family:
+        process.rlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        for process in family:
+            process.rlimit(resource.RLIMIT_FSIZE, before)
+
+
+def contents(server):
+    files = sorted(server.data_dir.glob("*/*"))
+    return files, server.api.get("/models").json(), server.api.get("/datasets").json()
+
+
+def test_workers_that_write_at_once_and_are_killed_lose_nothing(tmp_path):
+    assert kills.run(tmp_path, kills=1, workers=2, seed=0) == []
+
+
+def test_a_restart_sweeps_what_a_kill_left_half_done_and_nothing_else(tmp_path):
+    with Server(tmp_path, fit_workers=1) as server, closing(begin_upload(server)) as upload:
+        upload.send(csv(100, seed=0))
+        assert eventually(lambda: list(server.data_dir.glob("scratch/*/*")))
+        with closing(Store(server.data_dir)) as store:
+            store.models.shelf.write(new_id(), [b"never committed"])
+        kills.kill(server)
+    unknown = server.data_dir / "models" / f"{new_id()}.joblib"
+    unknown.write_bytes(b"from another catalog")
+    for path in server.data_dir.glob("*/*"):
+        os.utime(path, (0, 0))
+    kills.end_leases(server.data_dir)
+    with Server(tmp_path, fit_workers=1) as server:
+        assert eventually(lambda: list(server.data_dir.glob("*/*")) == [unknown])
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux can limit a running process")
+@pytest.mark.parametrize(
+    ("room", "call"),
+    [
+        pytest.param(0, "fit", id="the catalog"),
+        pytest.param(2**20, "large upload", id="an upload in flight"),
+        pytest.param(2**20, "compact upload", id="a dataset's file"),
+    ],
+)
+def test_a_full_disk_is_a_503_that_loses_nothing_and_passes(service, fit, room, call):
+    model = fit(service.api)
+    path, body = {
+        "fit": ("/models", {"json": model["request"]}),
+        "large upload": ("/datasets", {"content": csv(30_000, seed=0)}),
+        "compact upload": ("/datasets", {"content": b"x\n" + b"1\n" * 200_000}),
+    }[call]
+    before = contents(service)
+    with files_limited_to(room, service):
+        assert fault(service.api.post(path, **body)) == (503, "storage_unavailable")
+        assert predict(service.api, model).is_success
+        assert contents(service) == before
+    assert service.api.post(path, **body).status_code == 201
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda sound: sound[:-1], lambda sound: sound.replace(b"knots", b"stonk")]
+)
+def test_a_damaged_model_fails_alone_until_its_file_is_restored(service, fit, damage):
+    damaged, other = fit(service.api), fit(service.api)
+    file = service.data_dir / "models" / f"{damaged['id']}.joblib"
+    sound = file.read_bytes()
+    file.write_bytes(damage(sound))
+    assert fault(predict(service.api, damaged)) == (500, "model_damaged")
+    assert predict(service.api, other).is_success
+    file.write_bytes(sound)
+    assert predict(service.api, damaged).is_success

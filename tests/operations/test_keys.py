@@ -1,0 +1,127 @@
+"""Keys and their scopes."""
+
+import re
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from service.keys import Keyring
+from service.scopes import OPEN_PATHS, PREDICT_CALLS
+from service.settings import Settings
+from soak.tables import ONE_ROW, csv
+from storage.store import CATALOG_FILE, Store
+from tests.operations.replies import begin_upload, fault, predict
+from tests.server import Server, eventually
+
+# The system takes this for 127.0.0.1, while the service takes it for an open address.
+OPEN_ADDRESS = "127.1"
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}", "Connection": "close"}
+
+
+def statuses(server, model, key):
+    """From enough connections to reach every worker."""
+    with ThreadPoolExecutor(8) as callers:
+        replies = callers.map(lambda _: predict(server.api, model, headers=bearer(key)), range(24))
+        return {reply.status_code for reply in replies}
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    options = ("--host", OPEN_ADDRESS, "--workers", "2")
+    with Server(tmp_path_factory.mktemp("keys"), *options, fit_workers=1, access_log=1) as server:
+        (first_key,) = re.findall(r"gamserve_\w+", server.log.read_text())
+        server.api.headers.update(bearer(first_key))
+        assert eventually(lambda: server.log.read_text().count("startup complete") == 2, 60)
+        yield server
+
+
+@pytest.fixture(scope="module")
+def model(guarded, fit):
+    return fit(guarded.api)
+
+
+@pytest.fixture(scope="module")
+def key(guarded, gamserve):
+    key = gamserve(guarded.data_dir, "keys", "add", "--label", "shop").stdout.strip()
+    time.sleep(1)
+    return key
+
+
+def test_a_predict_key_uses_models_on_its_own_rows(guarded, model, key):
+    path, headers = f"/models/{model['id']}", bearer(key)
+    assert statuses(guarded, model, key) == {200}
+    assert guarded.api.get(f"{path}/partial-effect?term=a", headers=headers).is_success
+    assert guarded.api.post(f"{path}/evaluate", content=csv(20, 1), headers=headers).is_success
+
+
+def test_a_predict_key_may_make_only_the_calls_that_are_listed_for_it(guarded, model, key):
+    paths = guarded.api.get("/openapi.json").json()["paths"]
+    allowed = set()
+    for path in paths.keys() - OPEN_PATHS:
+        for method in map(str.upper, paths[path]):
+            url = re.sub(r"\{\w+\}", model["id"], path)
+            if guarded.api.request(method, url, headers=bearer(key)).status_code != 403:
+                allowed.add(f"{method} {path}")
+    assert allowed == set(PREDICT_CALLS)
+
+
+@pytest.mark.parametrize("call", ["predict", "evaluate"])
+def test_a_predict_key_reaches_no_dataset_and_starts_no_job(guarded, model, key, call):
+    path = f"/models/{model['id']}/{call}"
+    stored = guarded.api.post(path, json={"dataset": model["dataset"]}, headers=bearer(key))
+    later = guarded.api.post(path, json=ONE_ROW, headers=bearer(key) | {"Prefer": "respond-async"})
+    assert fault(stored) == fault(later) == (403, "wrong_scope")
+
+
+def test_the_scope_is_checked_before_the_body_is_read(guarded, key):
+    with closing(begin_upload(guarded, **bearer(key))) as upload:
+        assert upload.getresponse().status == 403
+
+
+def test_a_key_is_in_no_file_and_no_listing(guarded, model, key, gamserve):
+    assert predict(guarded.api, model, headers=bearer(key)).is_success
+    listed = gamserve(guarded.data_dir, "keys", "list").stdout
+    _, id, secret = key.split("_")
+    assert re.search(rf"^{id} +predict +active .* shop$", listed, re.MULTILINE)
+    files = [guarded.log, *guarded.data_dir.glob("catalog*")]
+    assert secret not in listed + "".join(file.read_text("latin-1") for file in files)
+
+
+def test_keys_and_loaded_models_work_while_the_catalog_is_locked(guarded, model, key):
+    assert statuses(guarded, model, key) == {200}
+    with closing(sqlite3.connect(guarded.data_dir / CATALOG_FILE)) as catalog:
+        catalog.execute("BEGIN EXCLUSIVE")
+        time.sleep(0.6)
+        start = time.monotonic()
+        assert statuses(guarded, model, key) == {200}
+        assert statuses(guarded, model, "wrong") == {401}
+        assert time.monotonic() - start < 10
+
+
+def test_a_revoked_key_stops_in_every_worker_within_a_second(guarded, model, gamserve):
+    with closing(Store(guarded.data_dir)) as store:
+        key = store.keys.add("admin", "")
+    assert eventually(lambda: statuses(guarded, model, key) == {200})
+    assert gamserve(guarded.data_dir, "keys", "revoke", key.split("_")[1]).returncode == 0
+    time.sleep(1)
+    assert statuses(guarded, model, key) == {401}
+
+
+@pytest.mark.parametrize(("host", "is_required"), [("127.0.0.1", False), ("0.0.0.0", True)])
+def test_revoking_the_last_key_opens_nothing(tmp_path, host, is_required):
+    settings = Settings(host=host, api_key=None)
+    with closing(Store(tmp_path)) as store:
+        running = Keyring(settings, store.keys)
+        assert running.is_required == is_required
+        key = store.keys.add("admin", "")
+        store.keys.revoke(store.keys.all()[0].id)
+        running.refresh()
+        for keyring in (running, Keyring(settings, store.keys)):
+            assert keyring.is_required
+            assert keyring.scope_of(key.encode()) is None
