@@ -4,7 +4,7 @@ services:
     ports:
       - "127.0.0.1:8000:8000"
     environment:
-      # Without one, a key is made at first start: docker compose exec gamserve cat /data/api-key
+      # Without one, the first start makes a key and prints it: docker compose logs | grep key
       GAMSERVE_API_KEY: ${GAMSERVE_API_KEY:-}
     volumes:
       - data:/data
