@@ -98,19 +98,18 @@ class Jobs:
         provided: sa.ColumnElement[bool],
         values: dict[str, object],
         *additions: Addition,
-    ) -> bool:
-        """End a job and make its additions, in one transaction. Say whether `provided` held."""
+    ) -> None:
+        """End a job and make its additions, in one transaction, if `provided` holds."""
         ending = JOBS.update().where(JOBS.c.id == id, provided)
         with transaction(self.entries.engine) as connection:
             final = values | {"finished": time.time(), "holder": None}
             if not connection.execute(ending, final).rowcount:
-                return False
+                return
             connection.execute(JOB_CALLS.delete().where(JOB_CALLS.c.id == id))
             had_upload = self.uploads.drop_row(connection, id)
             insert(connection, additions)
         if had_upload:
             self.uploads.files.delete(id)
-        return True
 
     def expire(self, seconds: float) -> None:
         """Forget the jobs that finished longer ago than this, and so their keys."""

@@ -58,10 +58,10 @@ class Leases:
     def give_back(self, lease: Lease, losses: int) -> None:
         self._update(lease, state="queued", holder=None, losses=losses, progress=0)
 
-    def succeed(self, lease: Lease, result: bytes, additions: Sequence[Addition]) -> bool:
-        """Store the result and all that the job made, if the lease still holds. Say if it did."""
+    def succeed(self, lease: Lease, result: bytes, additions: Sequence[Addition]) -> None:
+        """Store the result and all that the job made, if the lease still holds."""
         values = {"state": "succeeded", "progress": 1, "document": result}
-        return self.jobs.finish(lease.job, JOBS.c.holder == lease.holder, values, *additions)
+        self.jobs.finish(lease.job, JOBS.c.holder == lease.holder, values, *additions)
 
     def fail(self, lease: Lease, problem: bytes) -> None:
         values: dict[str, object] = {"state": "failed", "document": problem}

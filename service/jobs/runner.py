@@ -1,4 +1,7 @@
-"""Taking jobs from the catalog, as every serving process does, and seeing them to their end."""
+"""Taking jobs from the catalog, as every serving process does, and seeing them to their end.
+
+This stays out of the requests' threads, where a lease could lapse while its renewal waited.
+"""
 
 import asyncio
 import logging
@@ -6,8 +9,6 @@ import time
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
-
-from starlette.concurrency import run_in_threadpool
 
 from schemas.errors import ServiceError, UnavailableError
 from service.jobs.kinds import KINDS
@@ -63,7 +64,7 @@ class Runner:
         while True:
             news = self.next_news()
             with suppress(UnavailableError):
-                if await run_in_threadpool(self._leases.any_free):
+                if await asyncio.to_thread(self._leases.any_free):
                     # A job is leased only once a worker is free for it, so others may take it.
                     worker, leased = await self._pool.acquire(), asyncio.Event()
                     attempt = asyncio.create_task(self._attempt(worker, leased))
@@ -74,7 +75,7 @@ class Runner:
 
     async def _attempt(self, worker: Worker, leased: asyncio.Event) -> None:
         try:
-            lease = await run_in_threadpool(self._leases.take, self._settings.job_lease_seconds)
+            lease = await asyncio.to_thread(self._leases.take, self._settings.job_lease_seconds)
             leased.set()
             if lease is not None:
                 self.announce()
@@ -94,12 +95,12 @@ class Runner:
         except _LeaseEndedError:
             pass
         except asyncio.CancelledError:
-            await run_in_threadpool(self._leases.give_back, lease, lease.losses)
+            await asyncio.to_thread(self._leases.give_back, lease, lease.losses)
             raise
         except Exception as error:
-            await run_in_threadpool(self._fail, lease, error)
+            await asyncio.to_thread(self._fail, lease, error)
         else:
-            await run_in_threadpool(self._succeed, lease, product)
+            await asyncio.to_thread(self._succeed, lease, product)
 
     async def _hold(self, lease: Lease, worker: Worker) -> NoReturn:
         """Keep the lease, and raise once it is gone. Reading is cheap, and writing is not."""
@@ -107,10 +108,10 @@ class Runner:
         while True:
             await asyncio.sleep(POLL_SECONDS)
             with suppress(UnavailableError):
-                if not await run_in_threadpool(self._leases.is_held, lease):
+                if not await asyncio.to_thread(self._leases.is_held, lease):
                     raise _LeaseEndedError
                 if time.monotonic() - renewed > min(0.5, seconds / 4):
-                    await run_in_threadpool(self._leases.renew, lease, seconds, worker.progress)
+                    await asyncio.to_thread(self._leases.renew, lease, seconds, worker.progress)
                     renewed = time.monotonic()
 
     def _succeed(self, lease: Lease, product: Product) -> None:

@@ -8,17 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 from tests.server import Server, eventually
+from tests.service.jobs.following import fit_worker
 
 AFRESH = {"Connection": "close"}
 
 
 def descendants(server):
     return psutil.Process(server.process.pid).children(recursive=True)
-
-
-def fit_worker(server):
-    (worker,) = (child for child in descendants(server) if "spawn_main" in str(child.cmdline()))
-    return worker
 
 
 def has_ended(process):
@@ -46,7 +42,7 @@ def test_a_model_survives_kill_9_and_a_restart(tmp_path, fit, row):
     assert "Traceback" not in server.log.read_text()
 
 
-def test_a_dead_fit_worker_costs_only_the_fit_that_it_held(tmp_path, fit, row, refusal):
+def test_a_fit_whose_worker_dies_twice_fails_alone(tmp_path, fit, row, refusal):
     with Server(tmp_path, fit_workers=1) as server, ThreadPoolExecutor() as caller:
         model = fit(server.api)
         worker = fit_worker(server)
@@ -55,6 +51,8 @@ def test_a_dead_fit_worker_costs_only_the_fit_that_it_held(tmp_path, fit, row, r
         time.sleep(1)
         assert server.api.post(f"/models/{model['id']}/predict", json={"data": [row]}).is_success
         worker.kill()
+        assert eventually(lambda: not worker.is_running())
+        fit_worker(server).kill()
         assert "Try again" in refusal(stuck.result(), 503, "worker_died")
         assert fit(server.api)["converged"]
 

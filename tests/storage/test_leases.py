@@ -1,0 +1,47 @@
+from contextlib import closing
+
+import pytest
+
+from storage.jobs import Idempotency
+from storage.store import Store
+
+LAPSED, LONG = -1, 60
+
+
+@pytest.fixture
+def job(store):
+    return store.jobs.add("fit", b"call", [b"upload"], Idempotency("key", "hash"), room=1)
+
+
+def make_dataset(store):
+    withheld = []
+    with closing(Store(store.root, withheld)) as workers:
+        workers.datasets.add_json({"x": [1, 2]})
+    return withheld
+
+
+def test_a_job_has_one_holder_at_a_time(store, job):
+    lease = store.leases.take(LONG)
+    assert (lease.job, lease.call, lease.losses) == (job.id, b"call", 0)
+    assert store.leases.take(LONG) is None
+
+
+def test_a_holder_that_was_replaced_can_change_nothing(store, job):
+    stale, fresh = store.leases.take(LAPSED), store.leases.take(LONG)
+    assert (fresh.job, fresh.losses) == (job.id, 1)
+    store.leases.succeed(stale, b"{}", make_dataset(store))
+    store.leases.fail(stale, b"{}")
+    store.leases.give_back(stale, 0)
+    assert store.leases.is_held(fresh)
+    assert store.datasets.page(10, None)[0] == []
+    store.leases.succeed(fresh, b"{}", make_dataset(store))
+    assert len(store.datasets.page(10, None)[0]) == 1
+
+
+def test_only_a_finished_job_expires_and_its_key_goes_with_it(store, job):
+    store.jobs.expire(0)
+    assert store.jobs.repeated(Idempotency("key", "hash")) == job
+    store.jobs.cancel(job.id)
+    store.jobs.expire(0)
+    assert store.jobs.repeated(Idempotency("key", "other")) is None
+    assert list(store.jobs.uploads.files.root.iterdir()) == []
