@@ -3,8 +3,10 @@
 import fitting
 from fitting import Model
 from schemas.effect import BasisRequest, EffectRequest
+from schemas.errors import InputError, unknown
 from schemas.limits import Limits
 from schemas.messages import PredictRequest
+from schemas.pictures import SelectionReply
 from schemas.prediction import PredictOptions
 from schemas.shape import ShapeQuery
 from service.bodies import encode
@@ -77,6 +79,18 @@ def basis(limits: Limits, model_id: str, model: Model, request: BasisRequest) ->
 def shape(model_id: str, model: Model, query: ShapeQuery) -> bytes:
     """Write a `ShapeReply`."""
     return encode({"model": model_id, **fitting.curve_shape(model, query).model_dump()})
+
+
+def selection(model_id: str, model: Model, name: str) -> SelectionReply:
+    terms = {term.name: term for term in model.summary.terms}
+    if name not in terms:
+        raise unknown("term", name, terms)
+    if (found := terms[name].selection) is None:
+        raise InputError(
+            "unsupported",
+            f'Nothing was chosen for {name!r}. Fit it with a list of candidates, or with "auto".',
+        )
+    return SelectionReply(model=model_id, term=name, **dict(found))
 
 
 def _count(store: Store, request: PredictRequest) -> int:

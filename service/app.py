@@ -10,13 +10,13 @@ from service.chores import chores
 from service.gate import Gate
 from service.keys import Keyring
 from service.problems import handle_problems
-from service.routes import datasets, health, jobs, judging, models, predictions
+from service.routes import datasets, export, health, jobs, judging, models, pictures, predictions
 from service.runtime import start
 from service.settings import Settings
 from service.worker_process import die_with_parent
 
-SUBJECTS = (predictions, models, judging, datasets, jobs, health)
-TAGS = ("Datasets", "Models", "Predictions", "Judging", "Jobs", "Health")
+SUBJECTS = (predictions, models, export, judging, pictures, datasets, jobs, health)
+TAGS = ("Datasets", "Models", "Predictions", "Judging", "Pictures", "Jobs", "Health")
 
 
 def create_app() -> FastAPI:

@@ -21,8 +21,10 @@ def serve(settings: Settings) -> None:
             key = store.keys.add("admin", "made at first start")
             print(f"Admin key, shown this once: {key}", file=sys.stderr)
     # numba keeps compiled kernels beside their source, which an installed copy may not allow.
+    # Such a user may have no home either, where matplotlib would keep its list of fonts.
     if not os.access(Path(__file__).parent, os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir.resolve() / "kernels"))
+        os.environ.setdefault("MPLCONFIGDIR", str(settings.data_dir.resolve() / "fonts"))
     uvicorn.run(
         "service.app:create_app",
         factory=True,

@@ -17,7 +17,10 @@ PREDICT_CALLS = (
     "POST /models/{model}/partial-effect",
     "POST /models/{model}/basis",
     "GET /models/{model}/partial-effect",
+    "GET /models/{model}/basis",
+    "GET /models/{model}/selection",
     "GET /models/{model}/shape",
+    "GET /models/{model}/export",
     "GET /models/{model}",
 )
 """A `predict` key may make these, which show no stored rows and store nothing."""

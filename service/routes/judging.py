@@ -8,7 +8,6 @@ from schemas.folds import Folds
 from schemas.judging import Comparison, ComparisonRequest
 from schemas.messages import (
     CrossValidateReply,
-    DiagnosticsReply,
     EvaluateQuery,
     EvaluateReply,
     EvaluateRequest,
@@ -63,14 +62,6 @@ async def cross_validate(
 ) -> Response:
     """Score the model on each fold of its training rows, refitted without that fold."""
     return await answer(request, judging.CrossValidate(model=model, folds=body))
-
-
-@router.get(
-    "/models/{model}/diagnostics", response_model=DiagnosticsReply, openapi_extra=long_call()
-)
-async def diagnose(request: Request, model: ModelId) -> Response:
-    """Check the model against its training rows: bases, concurvity, residuals and calibration."""
-    return await answer(request, judging.Diagnose(model=model))
 
 
 @router.post("/comparisons", response_model=Comparison, openapi_extra=long_call())

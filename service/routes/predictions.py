@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from schemas.effect import BasisRequest, EffectOptions, EffectRequest
+from schemas.effect import BasisRequest, EffectRequest
 from schemas.errors import TooLargeError
 from schemas.messages import (
     BasisReply,
@@ -19,7 +19,6 @@ from schemas.messages import (
     ShapeReply,
 )
 from schemas.shape import ShapeQuery
-from schemas.validation import validated
 from service import answers
 from service.bodies import SMALL_BODY, json_reply
 from service.file_bodies import OrFile
@@ -92,14 +91,6 @@ async def partial_effect(
     running = runtime(request)
     arguments = (running.settings, model, await running.models.get(model), body)
     return json_reply(await run_in_threadpool(answers.partial_effect, *arguments))
-
-
-@router.get("/models/{model}/partial-effect", response_model=EffectReply)
-async def get_partial_effect(
-    request: Request, model: ModelId, options: Annotated[EffectOptions, Query()]
-) -> Response:
-    """Give one term's curve on a grid. For `at` and `hold`, which are tables, use POST."""
-    return await partial_effect(request, model, validated(EffectRequest, dict(options)))
 
 
 @router.get("/models/{model}/shape", response_model=ShapeReply)

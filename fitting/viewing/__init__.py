@@ -1,0 +1,1 @@
+"""What plots show, as arrays. Nothing here draws."""

@@ -1,0 +1,135 @@
+"""A model's training rows, binned or thinned to what a plot can show."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fitting.arrays import Floats, Indices
+from fitting.data.observations import Observations
+from fitting.fit import take_sample
+from fitting.model import Model
+from fitting.threads import working_on
+from fitting.viewing.sheet import Dimension, Sheet, Slice
+from schemas.limits import Limits
+from schemas.table import Table
+
+DOTS = 1_500
+"""The most rows that are shown one by one."""
+_POOLED_ROWS = 100_000
+_POOLS = 25
+_RUG_BINS = 300
+
+
+class Dots(NamedTuple):
+    x: Floats
+    y: Floats
+
+
+class Glimpse:
+    """Counts are of every row. Dots are of a sample, which is the same on every call."""
+
+    def __init__(self, model: Model, table: Table, limits: Limits) -> None:
+        self._model = model
+        with working_on(1) as spread:
+            self._rows = take_sample(model.summary.spec, table, limits, spread).rows
+        self.is_pooled = model.summary.classes is not None and not model.asked.outcome.trials
+        """A class alone says little, so a classifier's dots are the means of neighbouring rows."""
+        self.total = len(self._rows)
+        self.sampled = min(self.total, _POOLED_ROWS if self.is_pooled else DOTS)
+        places = np.random.default_rng(0).choice(self.total, self.sampled, replace=False)
+        self._batch = self._rows.at(self._rows.numbers(places)).whole()
+
+    def counts(self, factor: Dimension) -> Indices:
+        """The rows at each level."""
+        places = np.searchsorted(factor.values, self._rows.column(factor.name))
+        return np.bincount(places, minlength=len(factor.values))
+
+    def rug(self, number: Dimension) -> Dots:
+        """The mean and the number of the rows in each narrow bin that has any."""
+        x, low, high = self._rows.column(number.name), number.values[0], number.values[-1]
+        bins = np.clip((x - low) / (high - low) * _RUG_BINS, 0, _RUG_BINS).astype(np.intp)
+        counts = np.bincount(bins)
+        used = np.flatnonzero(counts)
+        return Dots(np.bincount(bins, x)[used] / counts[used], counts[used].astype(float))
+
+    def places(self, across: Dimension, up: Dimension, piece: Slice) -> Dots:
+        """Where the rows lie on a surface."""
+        rows = self._members(piece)[:DOTS]
+        return Dots(self._batch[across.name][rows], self._batch[up.name][rows])
+
+    def around(self, sheet: Sheet, along: Dimension, piece: Slice) -> Dots:
+        """The responses, for a prediction; for an effect, the partial residuals."""
+        rows = self._members(piece)
+        if sheet.request.kind == "prediction":
+            y, weight = self._truth[piece.answer], self._seen.weights
+        else:
+            residual, weight = self._working_residuals(piece.answer)
+            y = self._effect(sheet)[piece.answer] + residual
+        x, y, weight = self._batch[along.name][rows], y[rows], weight[rows]
+        return _pooled(x, y, weight, along.is_number) if self.is_pooled and len(x) else Dots(x, y)
+
+    def residuals(self) -> Dots:
+        """Fitted means and deviance residuals, for a model with one mean."""
+        deviance = self._model.family.working(self._seen, self._eta).deviance
+        sign = np.sign(self._truth[0] - self._mean[0])
+        return Dots(self._mean[0], sign * np.sqrt(np.maximum(deviance, 0)))
+
+    def chances(self) -> list[Floats]:
+        """For each of a classifier's classes: the probability that its rows were given of it."""
+        mean = self._mean if len(self._mean) > 1 else np.vstack([1 - self._mean, self._mean])
+        return [chance[self._seen.y == index] for index, chance in enumerate(mean)]
+
+    def _members(self, piece: Slice) -> Indices:
+        inside = np.ones(self.sampled, bool)
+        for dimension, value in piece.where.items():
+            if not dimension.is_number:
+                inside &= self._batch[dimension.name] == value
+        return np.flatnonzero(inside)
+
+    def _effect(self, sheet: Sheet) -> Floats:
+        """(answers, rows), moved as `relative_to` moved the sheet."""
+        curve, family = self._model.curve("linear", sheet.request.term), self._model.family
+        corner = {each.name: each.values[:1] for each in sheet.dimensions}
+        drawn = sheet.band[0].reshape(len(sheet.band[0]), -1)[:, :1]
+        shift = drawn - family.per_answer(curve.value(1, corner))
+        return np.asarray(family.per_answer(curve.value(self.sampled, self._columns)) + shift)
+
+    def _working_residuals(self, answer: int) -> tuple[Floats, Floats]:
+        """Each row's miss on the link scale, and the inverse of that miss's variance."""
+        family, truth, mean = self._model.family, self._truth, self._mean
+        if len(mean) > 1:
+            miss = truth[answer] / mean[answer] - truth[0] / mean[0]
+            return miss, self._seen.weighted(1 / (1 / mean[answer] + 1 / mean[0]))
+        slope = family.link.slope(self._seen.shifted(self._eta))[0]
+        return (truth - mean)[0] / slope, self._seen.weighted(slope**2 / family.variance(mean[0]))
+
+    @cached_property
+    def _columns(self) -> dict[str, Floats]:
+        return {name: self._batch[name] for name in self._model.variables}
+
+    @cached_property
+    def _seen(self) -> Observations:
+        return Observations.of(self._batch)
+
+    @cached_property
+    def _eta(self) -> Floats:
+        return self._model.curve("linear").value(self.sampled, self._columns)
+
+    @cached_property
+    def _mean(self) -> Floats:
+        return self._model.family.mean(self._seen.shifted(self._eta))
+
+    @cached_property
+    def _truth(self) -> Floats:
+        y, answers = self._seen.y, len(self._mean)
+        return (y == np.arange(answers)[:, None]) * 1.0 if answers > 1 else y[None]
+
+
+def _pooled(x: Floats, y: Floats, weight: Floats, is_number: bool) -> Dots:
+    """Weighted means at each level, or between quantiles of a number."""
+    edges = np.quantile(x, np.arange(_POOLS) / _POOLS) if is_number else np.unique(x)
+    _, pools = np.unique(np.searchsorted(edges, x, "right"), return_inverse=True)
+    weight = np.where(np.isfinite(y * weight), weight, 0)
+    means = np.bincount(pools, np.nan_to_num(y) * weight) / np.bincount(pools, weight)
+    return Dots(np.bincount(pools, x) / np.bincount(pools) if is_number else edges, means)

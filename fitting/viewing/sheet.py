@@ -1,0 +1,99 @@
+"""A term's curve over a grid, with one array axis for each of its columns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fitting.answers.effect import partial_effect
+from fitting.answers.points import term_points
+from fitting.arrays import Floats
+from fitting.data.variable import Axis
+from fitting.model import Model
+from schemas.base import Level
+from schemas.effect import EffectRequest, Series
+from schemas.limits import Limits
+from schemas.table import Reader
+
+_GRIDS = {1: 400, 2: 49, 3: 25}
+_GRID_OTHERWISE = 10
+_MOST_POINTS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Dimension:
+    axis: Axis
+    values: Floats
+    is_number: bool
+
+    @property
+    def name(self) -> str:
+        return self.axis.name
+
+
+class Slice(NamedTuple):
+    """The curve along some dimensions, at one value of each of the others."""
+
+    where: dict[Dimension, float]
+    answer: int
+    """The class's index in a multinomial model, and otherwise 0."""
+    value: Floats
+    lower: Floats
+    upper: Floats
+
+
+@dataclass(frozen=True)
+class Sheet:
+    model: Model
+    request: EffectRequest
+    dimensions: list[Dimension]
+    band: Floats
+    """(3, answers, *dimensions): the curve, and the lower and upper ends of its interval."""
+    held: dict[str, Level]
+
+    @property
+    def numbers(self) -> list[Dimension]:
+        return [each for each in self.dimensions if each.is_number]
+
+    def slices(self, along: Sequence[Dimension]) -> list[Slice]:
+        others = [each for each in self.dimensions if each not in along]
+        order = [2 + self.dimensions.index(each) for each in others]
+        band = np.moveaxis(self.band, [1, *order], range(1 + len(others)))
+        # The first class's effect is zero, since the others' are measured against it.
+        first = len(band) > 1 and self.request.kind != "prediction"
+        return [
+            Slice(
+                {each: each.values[place] for each, place in zip(others, places, strict=True)},
+                answer,
+                *band[answer, *places],
+            )
+            for answer, *places in np.ndindex(band.shape[: 1 + len(others)])
+            if answer >= first
+        ]
+
+
+def sheet(model: Model, request: EffectRequest, read: Reader, limits: Limits) -> Sheet:
+    """Without a `grid`, the points are as fine as a plot can show."""
+    is_raw = request.kind == "prediction"
+    variables = [model.known[name] for name in term_points(model, request, read, limits, is_raw)]
+    counts = [len(each.levels) for each in variables if each.levels is not None]
+    if (numbers := len(variables) - len(counts)) and request.grid is None:
+        affordable = int((_MOST_POINTS / math.prod(counts)) ** (1 / numbers))
+        size = max(2, min(_GRIDS.get(numbers, _GRID_OTHERWISE), affordable))
+        request = request.model_copy(update={"grid": size})
+    dimensions = [
+        Dimension(each.axis, each.levels, False)
+        if each.levels is not None
+        else Dimension(each.axis, np.linspace(*each.range or (0, 0), request.grid or 0), True)
+        for each in variables
+    ]
+    effect = partial_effect(model, request, read, limits)
+    band = np.array([_rows(each) for each in (effect.effect, effect.lower, effect.upper)], float)
+    shape = (*band.shape[:2], *(len(each.values) for each in dimensions))
+    return Sheet(model, request, dimensions, band.reshape(shape), effect.held or {})
+
+
+def _rows(series: Series) -> list[list[float | None]]:
+    return list(series.values()) if isinstance(series, dict) else [series]

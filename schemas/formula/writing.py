@@ -1,0 +1,73 @@
+"""From a spec back to a formula."""
+
+import json
+import re
+
+from schemas import terms
+from schemas.formula.constants import WORDS
+from schemas.spec import Spec
+
+_FUNCTIONS = {
+    "polynomial": "poly",
+    "spline": "bs",
+    "natural_spline": "ns",
+    "smooth": "s",
+    "random_effect": "s",
+    "local": "lo",
+    "tensor": "te",
+}
+"""Where a function is not named after its type of term."""
+
+_UNWRITTEN = {"type", "name", "column", "columns", "interaction_only"}
+_PLAIN_NAME = re.compile(r"[^\W\d][\w.]*")
+_EXPRESSION = re.compile(r"(I|log|log1p|sqrt)\(.+\)")
+
+
+def write_formula(spec: Spec) -> str:
+    """The response, terms and offset. Other options have no place in a formula."""
+    parts = [write_term(term, spec) for term in spec.terms]
+    if spec.offset is not None:
+        parts.append(f"offset({_name(spec.offset, spec)})")
+    return f"{_response(spec)} ~ {' + '.join(parts) or 1}"
+
+
+def write_term(term: terms.Term, spec: Spec) -> str:
+    if isinstance(term, terms.Interaction):
+        return ":".join(write_term(margin, spec) for margin in term.terms)
+    columns = term.columns if isinstance(term, terms.Tensor) else [term.column]
+    arguments = [_name(column, spec) for column in columns]
+    if isinstance(term, terms.Linear):
+        return arguments[0]
+    for field, value in term.model_dump(exclude=_UNWRITTEN, exclude_defaults=True).items():
+        arguments.append(f"{field}={_name(value, spec) if field == 'by' else _value(value)}")
+    if isinstance(term, terms.RandomEffect):
+        arguments.append('bs="re"')
+    is_ti = isinstance(term, terms.Tensor) and term.interaction_only
+    return f"{'ti' if is_ti else _FUNCTIONS.get(term.type, term.type)}({', '.join(arguments)})"
+
+
+def _response(spec: Spec) -> str:
+    outcome = spec.outcome
+    column = _name(outcome.column, spec)
+    if outcome.above is not None:
+        return f"I({column} > {_value(outcome.above)})"
+    if outcome.positive is not None:
+        return f"I({column} == {_value(outcome.positive)})"
+    if outcome.trials is not None:
+        return f"cbind({column}, {_name(outcome.trials, spec)} - {column})"
+    return column
+
+
+def _name(name: str, spec: Spec) -> str:
+    is_expression = name in (spec.features or ()) and _EXPRESSION.fullmatch(name)
+    if is_expression or (_PLAIN_NAME.fullmatch(name) and name not in WORDS):
+        return name
+    return "`" + re.sub(r"([`\\])", r"\\\1", name) + "`"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"c({', '.join(map(_value, value))})"
+    if isinstance(value, bool):
+        return str(value).upper()
+    return json.dumps(value, ensure_ascii=False).removesuffix(".0")

@@ -1,0 +1,54 @@
+"""Asking for an answer as a plot."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from schemas.base import Schema
+from schemas.effect import EffectOptions, Points
+from schemas.messages import ModelReply
+from schemas.summary import Selection
+
+PictureFormat = Literal["svg", "png"]
+
+
+class FormatQuery(Schema):
+    format: Literal["json", "svg", "png"] = "json"
+    """The numbers, or a plot of them."""
+
+
+class EffectQuery(FormatQuery, EffectOptions):
+    points: bool = False
+    """In a plot: add the training rows, as partial residuals or, with `prediction`, as responses.
+    It needs an admin key and the model's dataset."""
+    others: list[str] = Field(default=[], alias="with", max_length=7)
+    """In a plot: another model, whose curve of the same columns is added. It can be repeated."""
+
+    @model_validator(mode="after")
+    def _check_plot(self) -> Self:
+        if self.format == "json" and (self.points or self.others):
+            raise ValueError("points and with are for a plot: add format=svg or format=png")
+        if self.points and self.kind == "slope":
+            raise ValueError("a row has no slope to show: remove points")
+        return self
+
+    @property
+    def curve(self) -> dict[str, object]:
+        """The fields that say which curve is meant."""
+        return {name: getattr(self, name) for name in EffectOptions.model_fields}
+
+
+class BasisQuery(FormatQuery, Points):
+    pass
+
+
+class SelectionQuery(FormatQuery):
+    term: str
+    """The name of a term that had candidates, or `auto`."""
+
+
+class SelectionReply(Selection, ModelReply):
+    """How cross-validation chose a term's value."""
+
+    term: str
+    """The term's name."""

@@ -1,0 +1,123 @@
+"""The look that all plots share, and turning a drawing into a file."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axis import Axis as Ruler
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import MaxNLocator
+
+from fitting.data.variable import Axis
+from schemas.pictures import PictureFormat
+from service.plots.words import clean
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+INK, GREY, FAINT = "#1f2933", "#616e7c", "#e4e7eb"
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#52606d")
+"""Mostly Okabe and Ito's colours, which colour-blind readers can tell apart."""
+WIDTH, HEIGHT = 7.2, 4.2
+_PNG_DPI = 125
+_CAPTION_LETTERS_PER_INCH = 15.5
+
+_STYLE: dict[Any, Any] = {
+    # Users' names are text: a dollar sign starts no mathematics, and an SVG keeps the letters.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gamserve",
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
+    "font.size": 9,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": "#9aa5b1",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.formatter.limits": (-4, 7),
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.major.pad": 5,
+    "lines.linewidth": 1.9,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+}
+
+
+def render(
+    format: PictureFormat,
+    draw: Callable[Concatenate[Figure, P], None],
+    *arguments: P.args,
+    **keywords: P.kwargs,
+) -> bytes:
+    """The same drawing always gives the same bytes."""
+    file = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure = Figure((WIDTH, HEIGHT), _PNG_DPI if format == "png" else 72)
+        # An engine that stayed on the figure would have it drawn twice.
+        figure.set_layout_engine(engine := ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1))
+        draw(figure, *arguments, **keywords)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+        if format == "png":
+            figure.savefig(file, format=format, pil_kwargs={"compress_level": 3})
+        else:
+            metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+            figure.savefig(file, format=format, metadata=metadata)
+    return file.getvalue()
+
+
+def headline(figure: Figure, title: str, caption: Iterable[str]) -> None:
+    """Put a title above, and the sentences that explain the marks below."""
+    margin = 0.1 / figure.get_figwidth()
+    figure.suptitle(clean(title, 64), x=margin, ha="left", size=11.5, weight="bold")
+    letters = int(_CAPTION_LETTERS_PER_INCH * figure.get_figwidth())
+    text = textwrap.fill(clean(" ".join(caption), 4 * letters), letters)
+    figure.supxlabel(text, x=margin, ha="left", size=8, color=GREY)
+
+
+def rule(ruler: Ruler, axis: Axis) -> None:
+    """Name an axis after a column. A datetime's days since 1970 are matplotlib's own dates."""
+    ruler.set_label_text(clean(axis.name) + (" (UTC)" if axis.zoned else ""))
+    if axis.type == "datetime":
+        locator: Any = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+        ruler.set_major_locator(locator)
+        ruler.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    else:
+        ruler.set_major_locator(
+            MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=4)
+        )
+
+
+def legend(figure: Figure, marks: Sequence[Artist], labels: Sequence[str]) -> None:
+    if 1 < len(marks) <= len(PALETTE):
+        figure.legend(marks, [clean(each, 36) for each in labels], loc="outside right center")
+
+
+def colour(index: int, count: int) -> str:
+    """Too many series to tell apart are all drawn alike."""
+    return PALETTE[index if count <= len(PALETTE) else 0]
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """As many as there is room for, from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).round()
+    return [items[int(place)] for place in places]

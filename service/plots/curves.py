@@ -1,0 +1,46 @@
+"""A term of one number: a curve for each level, class and model."""
+
+from matplotlib.figure import Figure
+
+from service.plots.canvas import GREY, PALETTE, colour, evenly, legend, rule
+from service.plots.marks import draw_dots, draw_knots, draw_rug, framed
+from service.plots.scene import Scene
+
+_MOST_CURVES = 100
+
+
+def draw_curves(figure: Figure, scene: Scene, measure: str, interval: str) -> list[str]:
+    """Gives the caption."""
+    own, (along,), axes = scene.own, scene.own.numbers, figure.add_subplot()
+    every = scene.traces([along])
+    traces, is_crowd = evenly(every, _MOST_CURVES), len(every) > len(PALETTE)
+    lines, clouds = [], []
+    for index, (_, (x,), piece, is_own) in enumerate(traces):
+        shade = colour(index, len(traces))
+        style = {"linewidth": 0.9, "alpha": 0.45} if is_crowd else {}
+        lines += axes.plot(x.values, piece.value, "-" if is_own else "--", color=shade, **style)
+        if not is_crowd:
+            alpha = 0.2 if len(traces) == 1 else 0.12
+            axes.fill_between(x.values, piece.lower, piece.upper, color=shade, alpha=alpha, lw=0)
+        if scene.dotted and is_own:
+            clouds.append((scene.dotted.around(own, along, piece), shade))
+    for dots, shade in clouds:
+        among = sum(len(each.x) for each, _ in clouds)
+        draw_dots(axes, *dots, GREY if len(clouds) == 1 else shade, among)
+
+    shown = f"{len(traces):,} of " if len(traces) < len(every) else ""
+    crowd = f"Lines: {shown}the {len(every):,} curves, too many for names or bands."
+    caption = [crowd if is_crowd else f"Band: {interval}."]
+    ends = [end for trace in traces for end in (trace.piece.lower, trace.piece.upper)]
+    limits, beyond = framed(ends, [dots.y for dots, _ in clouds])
+    if own.request.kind != "prediction":
+        axes.axhline(0, color=GREY, linewidth=0.7, zorder=1.5)
+    axes.margins(x=0, y=0.08)
+    axes.set(ylabel=measure, xlim=axes.get_xlim(), ylim=limits or axes.get_ylim())
+    caption += draw_knots(axes, own.model, own.request.term, along.axis)
+    if scene.glimpse:
+        draw_rug(axes, scene.glimpse.rug(along))
+        caption.append("Ticks: where the rows lie.")
+    rule(axes.xaxis, along.axis)
+    legend(figure, lines, [trace.label for trace in traces])
+    return [*caption, *scene.dots_caption(), *beyond]

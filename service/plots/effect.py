@@ -1,0 +1,44 @@
+"""The plot of one term: curves for one number, a surface for more, and levels for none."""
+
+from matplotlib.figure import Figure
+
+from fitting.viewing.sheet import Sheet
+from service.plots import words
+from service.plots.canvas import headline
+from service.plots.curves import draw_curves
+from service.plots.levels import draw_levels
+from service.plots.scene import Scene, quantity
+from service.plots.surface import draw_surface
+
+_MOST_HELD = 6
+
+
+def draw_effect(figure: Figure, scene: Scene) -> None:
+    own, request = scene.own, scene.own.request
+    title, measure = _titles(own)
+    interval = f"{words.percent(request.level)} {request.band} interval"
+    draw = {0: draw_levels, 1: draw_curves}.get(len(own.numbers), draw_surface)
+    caption = draw(figure, scene, words.clean(measure, 44), interval)
+    headline(figure, title, [*caption, *_origin(own)])
+
+
+def _titles(own: Sheet) -> tuple[str, str]:
+    """Of the plot, and of its values' axis."""
+    term, outcome = own.request.term, words.outcome(own.model)
+    if own.request.kind == "prediction":
+        return f"Predicted {quantity(own)} by {term}", quantity(own)
+    if own.request.kind == "effect":
+        return f"Effect of {term} on {outcome}", f"effect on {quantity(own)}"
+    along = next((d for d in own.numbers if own.request.along in (None, d.name)), own.dimensions[0])
+    unit = "day" if along.axis.type == "datetime" else f"unit of {along.name}"
+    return f"Slope of the effect of {term} on {outcome}", f"{quantity(own)} per {unit}"
+
+
+def _origin(own: Sheet) -> list[str]:
+    if own.held:
+        held = [f"{words.clean(n)} = {words.clean(words.level(v))}" for n, v in own.held.items()]
+        more = f" and {len(held) - _MOST_HELD} more" if len(held) > _MOST_HELD else ""
+        return [f"Held: {', '.join(held[:_MOST_HELD])}{more}."]
+    if own.request.relative_to is not None:
+        return [f"Zero is the effect at {own.request.relative_to}."]
+    return ["Zero is the mean effect."] if own.request.kind == "effect" else []

@@ -1,0 +1,115 @@
+"""Everything that the plot of a term shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fitting import Model
+from fitting.viewing.glimpse import Glimpse
+from fitting.viewing.sheet import Dimension, Sheet, Slice, sheet
+from schemas.errors import InputError, listing
+from schemas.formula.writing import write_term
+from schemas.limits import Limits
+from service.plots import words
+from storage.tables import read_as
+
+
+class Trace(NamedTuple):
+    """One curve, set of levels or surface."""
+
+    label: str
+    along: list[Dimension]
+    piece: Slice
+    is_own: bool
+    """False where it is another model's."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    sheets: dict[str, Sheet]
+    """By what their models are called. The first is the subject, and the others are overlaid."""
+    glimpse: Glimpse | None
+    """The subject's rows, where they exist and may be shown."""
+    points: bool = False
+
+    @property
+    def own(self) -> Sheet:
+        return next(iter(self.sheets.values()))
+
+    @property
+    def dotted(self) -> Glimpse | None:
+        return self.glimpse if self.points else None
+
+    def traces(self, along: Sequence[Dimension]) -> list[Trace]:
+        found = []
+        for name, each in self.sheets.items():
+            theirs = [d for d in each.dimensions if d.name in (own.name for own in along)]
+            model = [_model_label(name, each)] if len(self.sheets) > 1 else []
+            found += [
+                Trace(", ".join(model + _labels(each, piece)), theirs, piece, each is self.own)
+                for piece in each.slices(theirs)
+            ]
+        return found
+
+    def dots_caption(self) -> list[str]:
+        if (glimpse := self.dotted) is None:
+            return []
+        what = "responses" if self.own.request.kind == "prediction" else "partial residuals"
+        if glimpse.is_pooled:
+            what = f"mean {what} of groups"
+        sample = f"a random {glimpse.sampled:,} of " if glimpse.sampled < glimpse.total else ""
+        return [f"Dots: {what} of {sample}the {glimpse.total:,} rows."]
+
+
+def quantity(each: Sheet) -> str:
+    """What the curve's values measure."""
+    is_prediction = each.request.kind == "prediction"
+    return (words.response_scale if is_prediction else words.link_scale)(each.model)
+
+
+def counterpart(own: Sheet, label: str, other: Model, limits: Limits) -> Sheet:
+    """Another model's curve of the same columns, on the same scale."""
+    columns = own.model.term_reads(own.request.term)
+    names = [term.name for term in other.summary.terms if other.term_reads(term.name) == columns]
+    if not names:
+        raise InputError(
+            "unknown_term",
+            f"Model {label!r} has no term of {listing(columns)}. Remove it from with.",
+        )
+    term = own.request.term if own.request.term in names else names[0]
+    theirs = sheet(other, own.request.model_copy(update={"term": term}), read_as, limits)
+    if _kinds(theirs) != _kinds(own):
+        raise InputError(
+            "unsupported",
+            f"Model {label!r} reads {listing(columns)} as another type, or as levels where this "
+            "one has numbers or the reverse. Plot it alone.",
+        )
+    if quantity(theirs) != quantity(own):
+        raise InputError(
+            "unsupported",
+            f"The curve of model {label!r} measures {quantity(theirs)!r}, not {quantity(own)!r}. "
+            "Plot it alone or, if only the link differs, use kind=prediction.",
+        )
+    return theirs
+
+
+def _kinds(each: Sheet) -> list[tuple[str, str | None]]:
+    return [(d.name, d.axis.type if d.is_number else None) for d in each.dimensions]
+
+
+def _model_label(name: str, each: Sheet) -> str:
+    spec = each.model.asked
+    term = next(term for term in spec.terms if term.name == each.request.term)
+    return f"{words.clean(name, 14)}: {write_term(term, spec)}"
+
+
+def _labels(each: Sheet, piece: Slice) -> list[str]:
+    classes = each.model.summary.classes or []
+    labels = [words.level(classes[piece.answer])] if len(each.band[0]) > 1 else []
+    for dimension, value in piece.where.items():
+        text = words.place(dimension.axis, value, float(np.ptp(dimension.values)))
+        is_telling = dimension.axis.type == "category"
+        labels.append(text if is_telling else f"{dimension.name} = {text}")
+    return labels

@@ -1,0 +1,71 @@
+"""What a worker does for each kind of plot. Each task imports its drawing code when first run."""
+
+from collections.abc import Callable
+
+import fitting
+from fitting.viewing.glimpse import Glimpse
+from fitting.viewing.sheet import sheet
+from schemas.effect import BasisRequest, EffectRequest
+from schemas.errors import ConflictError
+from schemas.pictures import PictureFormat, SelectionReply
+from schemas.table import Table
+from service.workshop import Workshop
+from storage.tables import read_as
+
+Plot = Callable[[PictureFormat, Workshop], bytes]
+
+
+def effect(
+    model_id: str,
+    request: EffectRequest,
+    others: dict[str, str],
+    may_see_rows: bool,
+    points: bool,
+    format: PictureFormat,
+    workshop: Workshop,
+) -> bytes:
+    """`others` has the id of each model to overlay, by what the caller called it."""
+    from service.plots.canvas import render
+    from service.plots.effect import draw_effect
+    from service.plots.scene import Scene, counterpart
+
+    model, limits = workshop.model(model_id), workshop.settings
+    sheets = {model_id: sheet(model, request, read_as, limits)}
+    for label, other in others.items():
+        sheets[label] = counterpart(sheets[model_id], label, workshop.model(other), limits)
+    try:
+        glimpse = (
+            Glimpse(model, training_table(workshop, model_id), limits) if may_see_rows else None
+        )
+    except ConflictError:
+        if points:
+            raise
+        glimpse = None
+    return render(format, draw_effect, Scene(sheets, glimpse, points))
+
+
+def basis(model_id: str, request: BasisRequest, format: PictureFormat, workshop: Workshop) -> bytes:
+    from service.plots.basis import draw_basis
+    from service.plots.canvas import render
+
+    return render(format, draw_basis, workshop.model(model_id), request, workshop.settings)
+
+
+def selection(found: SelectionReply, format: PictureFormat, workshop: Workshop) -> bytes:
+    from service.plots.canvas import render
+    from service.plots.selection import draw_selection
+
+    return render(format, draw_selection, found.term, found)
+
+
+def diagnostics(model_id: str, format: PictureFormat, workshop: Workshop) -> bytes:
+    from service.plots.canvas import render
+    from service.plots.diagnostics import draw_diagnostics
+
+    model, table = workshop.model(model_id), training_table(workshop, model_id)
+    checks = fitting.diagnose(model, table, workshop.settings, workshop.threads)
+    return render(format, draw_diagnostics, model, checks, Glimpse(model, table, workshop.settings))
+
+
+def training_table(workshop: Workshop, model_id: str) -> Table:
+    return workshop.training_data(model_id, workshop.model(model_id).summary.spec.reads)

@@ -1,0 +1,73 @@
+"""What plots and reports call things."""
+
+from fitting import Model
+from fitting.data.variable import Axis, spelling
+from schemas.base import Level
+
+_LINKED = {
+    "logit": "log-odds of {}",
+    "log": "log of mean {}",
+    "probit": "probit of {}",
+    "cloglog": "complementary log-log of {}",
+    "inverse": "1 / mean {}",
+    "identity": "{}",
+}
+
+
+def clean(text: str, most: int = 40) -> str:
+    """One line that XML can hold. A long name loses its middle, since ends tell names apart."""
+    if len(text) > most:
+        text = f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
+
+
+def figure(value: float | None) -> str:
+    """A number, to about four digits."""
+    if value is None:
+        return "undefined"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def level(value: Level) -> str:
+    """A column's value. It has no separators, since it may be a year."""
+    if isinstance(value, float) and not value.is_integer():
+        return f"{value:.1f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+    return spelling(value)
+
+
+def place(axis: Axis, value: float, span: float) -> str:
+    """A place on an axis that is `span` long, no more exactly than is worth reading."""
+    if axis.type != "datetime":
+        return level(axis.label(value))
+    moment = str(axis.position(value))
+    return moment[: 10 if span > 30 else 16 if span > 0.1 else 23].replace("T", " ")
+
+
+def outcome(model: Model) -> str:
+    """What the model predicts: a number, a class, or an event."""
+    response, classes = model.asked.outcome, model.summary.classes
+    if response.above is not None:
+        return f"{response.column} > {level(response.above)}"
+    if response.trials is not None:
+        return f"{response.column} per {response.trials}"
+    if response.positive is not None:
+        return f"{response.column} = {level(response.positive)}"
+    if classes and model.asked.family == "binomial":
+        return f"{response.column} = {level(classes[-1])}"
+    return response.column
+
+
+def link_scale(model: Model) -> str:
+    """What the terms add up to."""
+    if (link := model.family.link_name) == "softmax":
+        return f"log-odds against {level((model.summary.classes or [''])[0])}"
+    return _LINKED[link].format(outcome(model))
+
+
+def response_scale(model: Model) -> str:
+    is_chance = model.asked.family in ("binomial", "multinomial")
+    return f"probability of {outcome(model)}" if is_chance else outcome(model)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"

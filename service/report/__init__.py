@@ -1,0 +1,12 @@
+"""The page that describes a model. The serving process imports only this file."""
+
+from service.workshop import Workshop
+
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+"""A Content-Security-Policy: nothing runs and nothing is fetched. Plots have style attributes."""
+
+
+def write(model_id: str, workshop: Workshop) -> bytes:
+    from service.report.page import page
+
+    return page(workshop, model_id).encode()

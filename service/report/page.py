@@ -1,0 +1,100 @@
+"""Gathering what a report says, and filling in its template."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+import fitting
+from fitting import Model
+from fitting.viewing.glimpse import Glimpse
+from fitting.viewing.sheet import sheet
+from schemas.effect import EffectRequest
+from schemas.errors import ConflictError, InputError, NotFoundError
+from schemas.formula.writing import write_formula, write_term
+from schemas.limits import Limits
+from schemas.models import ModelRecord
+from schemas.summary import TermSummary
+from service.plots import words
+from service.plots.canvas import render
+from service.plots.diagnostics import draw_diagnostics
+from service.plots.effect import draw_effect
+from service.plots.scene import Scene
+from service.plots.selection import draw_selection
+from service.plots.tasks import training_table
+from service.report import POLICY, findings, prose
+from service.workshop import Workshop
+from storage.tables import read_as
+
+MOST_PLOTTED = 40
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("service.report", "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"figure": words.figure, "level": words.level, "p": prose.p_value}
+
+
+@dataclass(frozen=True)
+class Section:
+    """What is said of one term."""
+
+    term: TermSummary
+    sentences: list[str]
+    plots: list[Markup]
+
+
+def page(workshop: Workshop, model_id: str) -> str:
+    model, limits = workshop.model(model_id), workshop.settings
+    record = ModelRecord.model_validate_json(workshop.store.models.document(model_id))
+    dataset = glimpse = checks = checks_plot = None
+    with suppress(ConflictError, NotFoundError):
+        table = training_table(workshop, model_id)
+        dataset = workshop.store.datasets.get(record.dataset)
+        glimpse = Glimpse(model, table, limits)
+        checks = fitting.diagnose(model, table, limits, workshop.threads)
+        checks_plot = _inline(draw_diagnostics, model, checks, glimpse)
+    terms = model.summary.terms
+    return _TEMPLATES.get_template("report.html").render(
+        policy=POLICY,
+        record=record,
+        dataset=dataset,
+        outcome=words.outcome(model),
+        formula=record.request.get("formula") or write_formula(model.asked),
+        written=[write_term(term, model.asked) for term in model.asked.terms],
+        overview=prose.overview(model),
+        options=prose.options(model),
+        statistics=prose.statistics(model),
+        reading=prose.reading(model),
+        sections=[_section(model, term, glimpse, limits) for term in terms[:MOST_PLOTTED]],
+        checks=checks,
+        checks_plot=checks_plot,
+        verdicts=findings.of_checks(model, checks) if checks else [],
+        warnings=[*record.warnings, *(checks.warnings if checks else ())],
+    )
+
+
+def _section(model: Model, term: TermSummary, glimpse: Glimpse | None, limits: Limits) -> Section:
+    sentences, plots = prose.term(term), []
+    try:
+        curve = sheet(model, EffectRequest(term=term.name), read_as, limits)
+    except InputError as error:
+        sentences.append(f"It has no plot. {error.detail}")
+    else:
+        sentences += findings.of_term(curve, term)
+        plots.append(_inline(draw_effect, Scene({"": curve}, glimpse)))
+    if term.selection:
+        plots.append(_inline(draw_selection, term.name, term.selection))
+    return Section(term, sentences, plots)
+
+
+def _inline(*drawing: Any) -> Markup:
+    """matplotlib has escaped the text. Its groups' ids would repeat from one plot to the next."""
+    svg = render("svg", *drawing).decode()
+    return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
