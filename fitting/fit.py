@@ -13,6 +13,7 @@ from fitting.inference.flexibility import comparison_df, smoothness_df
 from fitting.inference.summary import statistics, term_summaries
 from fitting.model import Model, Observed
 from fitting.response import read_outcome
+from fitting.solver.scan import smoothness_error
 from fitting.threads import working_on
 from fitting.variables import describe_inputs, describe_variables
 from schemas import terms as specs
@@ -122,6 +123,7 @@ def _freeze(chosen: Chosen, sample: Sample) -> Model:
         observed,
         found.blocks,
         found.posterior,
+        smoothness_error(found.fit) * found.posterior.scale,
         comparison_df(found, smoothness),
     )
 

@@ -47,6 +47,8 @@ class Model:
     observed: Observed
     blocks: list[Block]
     posterior: Posterior
+    smoothness_error: Floats
+    """What not knowing λ adds to the covariance, for simultaneous bands."""
     comparison_df: float
     """The residual df, less what smoothing bias and the choice of smoothness take."""
 
@@ -107,6 +109,10 @@ class Model:
         if len(answers) == 1:
             return answers[0]
         return dict(zip(map(spelling, self.summary.classes or ()), answers, strict=True))
+
+    def widened(self, curve: Curve) -> Curve:
+        """The same curve, with the uncertainty of its smoothness counted in."""
+        return curve.with_more_covariance(self.smoothness_error)
 
     def curve(self, extrapolation: Extrapolation, term: str | None = None) -> Curve:
         """The linear predictor, or one term's centred share of it."""

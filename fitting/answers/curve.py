@@ -54,6 +54,10 @@ class Curve:
         moved = replace(block, means=block.means + self.design.dense(1, point, self.lift)[:, 0])
         return Curve([moved], self._posterior, self._chosen)
 
+    def with_more_covariance(self, extra: Floats) -> "Curve":
+        posterior = replace(self._posterior, covariance=self._posterior.covariance + extra)
+        return Curve(self.blocks, posterior, self._chosen)
+
     def slope(self, column: str) -> "Curve":
         """The derivative of one term's curve."""
         (block,) = self.blocks

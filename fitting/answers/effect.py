@@ -37,9 +37,13 @@ def partial_effect(model: Model, request: EffectRequest, read: Reader, limits: L
     eta += model.offset(rows.columns) if whole else 0
     eta[:, same] = variance[:, same] = 0  # Exactly, whatever the rounding.
     reach = model.posterior.reference.quantile(request.level)
-    if request.band == "simultaneous":
-        reach = _simultaneous_reach(model, curve, rows.columns, request, limits)
     effect, se, lower, upper = band(model, eta, variance, whole, reach)
+    if request.band == "simultaneous":
+        wide = model.widened(curve)
+        reach = _simultaneous_reach(model, wide, rows.columns, request, limits)
+        _, _, lower, upper = band(
+            model, eta, wide.variance(count, rows.columns) * ~same, whole, reach
+        )
     refuse_overflow(effect, rows.columns)
 
     def series(values: Floats) -> Series:

@@ -20,7 +20,10 @@ def curve_shape(model: Model, query: ShapeQuery) -> Shape:
     def points(x: Floats) -> Batch:
         return {name: x, **{other: np.full(len(x), value) for other, value in fixed.items()}}
 
-    curve, grid = model.curve("linear", query.term), np.linspace(*variable.range, _POINTS)
+    curve, grid = (
+        model.widened(model.curve("linear", query.term)),
+        np.linspace(*variable.range, _POINTS),
+    )
     values = curve.value(_POINTS, points(grid))[0]
 
     def both_ends(errors: Floats) -> Floats:

@@ -1,4 +1,11 @@
-"""Looking along each log λ for a better optimum of REML than the one Newton's method found."""
+"""The REML criterion along the whole range of one log λ, with the others held.
+
+In the eigenvectors of S^½ A⁻¹ S^½, adding `extra` times the penalty S changes the determinant, the
+deviance and the coefficients term by term. So one decomposition gives every value of that λ.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,35 +16,79 @@ _DECISIVE = 0.5
 """What another optimum must gain. Nearer ties stay with Newton's, as mgcv's do."""
 _DECISIVE_FROM_FLAT = 2e-3
 """The same from a term that is penalized away, which a long step reaches by passing an optimum."""
+_SPACING = 0.25
+
+
+@dataclass(frozen=True)
+class _Scan:
+    index: int
+    places: Floats
+    """Values of log λ."""
+    changes: Floats
+    """In V, at each."""
+    directions: Floats
+    """(coefficients, axes): where the changes in β and in A⁻¹ lie."""
+    shrinks: Floats
+    """(places, axes): what A⁻¹ loses along each direction."""
+    pulls: Floats
+    """(axes,): β loses these times the `shrinks`."""
+    edf: float
+    """What is left under the penalty."""
+
+    @property
+    def is_better_elsewhere(self) -> bool:
+        return bool(self.changes.min() < -(_DECISIVE if self.edf > 0.01 else _DECISIVE_FROM_FLAT))
 
 
 def look_elsewhere(fit: Criterion, search: Search) -> Criterion | None:
-    best, target = 0.0, None
-    for index in np.flatnonzero(np.isfinite(search.low)):
-        places = np.arange(search.low[index], search.high[index], 0.5)
-        changes, edf = _changes(fit, int(index), np.exp(places - fit.log_lambda[index]) - 1)
-        needed = _DECISIVE if edf > 0.01 else _DECISIVE_FROM_FLAT
-        if changes.min() < min(best, -needed):
-            best, target = changes.min(), fit.log_lambda.copy()
-            target[index] = places[changes.argmin()]
-    if target is None or not (trial := fit.at(target)).value < fit.value + best / 2:
+    """A better start than the optimum that Newton's method found, if one log λ alone reaches it."""
+    better = (scan for scan in _scans(fit, search) if scan.is_better_elsewhere)
+    if (best := min(better, key=lambda scan: scan.changes.min(), default=None)) is None:
         return None
-    return trial
+    target = fit.log_lambda.copy()
+    target[best.index] = best.places[best.changes.argmin()]
+    trial = fit.at(target)
+    return trial if trial.value < fit.value + best.changes.min() / 2 else None
 
 
-def _changes(fit: Criterion, index: int, extras: Floats) -> tuple[Floats, float]:
-    """The change in V from adding `extras` times one penalty; and the edf left under it.
+def smoothness_error(fit: Criterion) -> Floats:
+    """What not knowing λ adds to the coefficients' mean squared error, for a scale of 1.
 
-    In the eigenvectors of S^½ A⁻¹ S^½, both the determinant and the deviance change term by term.
+    Each λ is averaged over its posterior, under a flat prior on the size of the wiggles, λ^-½.
+    Unlike a normal approximation, this allows a term that REML made straight to be bent after all.
     """
-    mine = np.flatnonzero(fit.weighted[index])
-    root = np.sqrt(fit.weighted[index, mine])
-    shares, axes = np.linalg.eigh(fit.minimum.inverse[np.ix_(mine, mine)] * root * root[:, None])
-    pulls = (root * fit.minimum.coefficients[mine]) @ axes
-    factors = 1 + extras[:, None] * shares
-    least = fit.least + extras * (pulls**2 / factors).sum(axis=1)
-    log_ratio = np.log(factors / (1 + extras[:, None] * root**2 / fit.penalty[mine])).sum(axis=1)
-    changes = fit.misfit(least) - fit.misfit(fit.least) + log_ratio / 2
-    # Far below the present λ, what is left of A is lost in rounding.
-    sound = np.isfinite(changes) & (factors.min(axis=1) > 1e-11)
-    return np.where(sound, changes, np.inf), float((1 - shares).sum())
+    error = np.zeros((1, 1))
+    for scan in _scans(fit, Search.of(fit.problem)):
+        log_chances = -scan.changes - scan.places / 2
+        chances = np.exp(log_chances - log_chances.max())
+        chances /= chances.sum()
+        moves = scan.shrinks * scan.pulls
+        spread = np.diag(np.maximum(-chances @ scan.shrinks, 0))
+        error = (
+            error
+            + scan.directions @ (spread + moves.T * chances @ moves / fit.scale) @ scan.directions.T
+        )
+    return error
+
+
+def _scans(fit: Criterion, search: Search) -> Iterator[_Scan]:
+    for index in np.flatnonzero(np.isfinite(search.low)).tolist():
+        mine = np.flatnonzero(fit.weighted[index])
+        root = np.sqrt(fit.weighted[index, mine])
+        columns = fit.minimum.inverse[:, mine] * root
+        shares, axes = np.linalg.eigh(columns[mine] * root[:, None])
+        pulls = (root * fit.minimum.coefficients[mine]) @ axes
+
+        here = fit.log_lambda[index]
+        places = np.append(np.arange(search.low[index], search.high[index], _SPACING), here)
+        extras = np.expm1(places - here)[:, None]
+        factors = 1 + extras * shares
+        log_ratio = np.log(factors / (1 + extras * root**2 / fit.penalty[mine])).sum(axis=1)
+        least = fit.least + extras / factors @ pulls**2
+        changes = fit.misfit(least) - fit.misfit(fit.least) + log_ratio / 2
+        # Far below the present λ, what is left of A is lost in rounding.
+        sound = np.isfinite(changes) & (factors.min(axis=1) > 1e-11)
+        sound[-1] = True
+        shrinks = (extras / factors)[sound]
+        edf = float((1 - shares).sum())
+        yield _Scan(index, places[sound], changes[sound], columns @ axes, shrinks, pulls, edf)

@@ -93,4 +93,6 @@ def test_a_simultaneous_band_is_repeatable_and_wider_than_a_pointwise_one(kind):
     assert partial_effect(other, "x", kind=kind, band="simultaneous") == whole
     assert whole.effect == pointwise.effect
     widths = [np.subtract(band.upper, band.lower) for band in (whole, pointwise)]
-    assert np.all((1.2 * widths[1] < widths[0]) & (widths[0] < 2 * widths[1]))
+    # Allowing for the smoothness widens it unevenly, most of all at the ends.
+    assert np.all(widths[0] > 1.2 * widths[1])
+    assert np.median(widths[0] / widths[1]) < 2
