@@ -26,6 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.simulation", description=__doc__)
     add = parser.add_argument
     add("--family", choices=FAMILIES, action="append", help="by default, all")
+    add("--rows", type=int, default=500)
     add("--replicates", type=int, default=500)
     add("--rscript", help="also measure mgcv on the same samples, which is much slower")
     options = parser.parse_args()
@@ -33,7 +34,7 @@ def main() -> None:
     threadpool_limits(1)  # On matrices this small, more threads only wait for each other.
     print_heading("Family", "Figure", "Target, %", "Ours, % (se)", "Met", "mgcv, %")
     for family in options.family or FAMILIES:
-        samples = [sample(family, seed) for seed in range(options.replicates)]
+        samples = [sample(family, options.rows, seed) for seed in range(options.replicates)]
         found = 100 * np.array([ours(family, columns) for columns in samples], float)
         theirs = _in_mgcv(family, samples, options.rscript) if options.rscript else None
         for index, (name, low, high) in enumerate(FIGURES):

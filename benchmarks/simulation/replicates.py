@@ -10,7 +10,7 @@ from schemas.effect import EffectRequest
 from schemas.limits import Limits
 from storage.tables import read_as
 
-ROWS, LEVELS, POINTS = 500, 10, 100
+LEVELS, POINTS = 10, 100
 CURVES = ("x0", "x1", "x2")
 SIZES = {"x0": 10, "x1": 10, "x2": 20, "x3": 10}
 FAMILIES = {
@@ -21,12 +21,12 @@ FAMILIES = {
 """What multiplies the test functions, and a response from their centred sum."""
 
 
-def sample(family: str, seed: int) -> Columns:
+def sample(family: str, rows: int, seed: int) -> Columns:
     """x3 and g have no effect."""
     random, (strength, draw) = np.random.default_rng(seed), FAMILIES[family]
-    x = random.random((len(SIZES), ROWS))
+    x = random.random((len(SIZES), rows))
     signal = strength * sum(curve(values) for curve, values in zip(FUNCTIONS, x, strict=True))
-    g = random.integers(LEVELS, size=ROWS).astype(str)
+    g = random.integers(LEVELS, size=rows).astype(str)
     return {**dict(zip(SIZES, x, strict=True)), "g": g, "y": draw(random, signal - signal.mean())}
 
 
