@@ -2,6 +2,7 @@
 
 from fitting.answers.effect import partial_effect
 from fitting.answers.expansion import basis_expansion
+from fitting.answers.export import export
 from fitting.answers.predict import predict
 from fitting.answers.shape import curve_shape
 from fitting.fit import fit
@@ -25,6 +26,7 @@ __all__ = [
     "diagnose",
     "evaluate",
     "evaluation_columns",
+    "export",
     "fit",
     "held_out",
     "partial_effect",

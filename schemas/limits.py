@@ -33,6 +33,10 @@ class Limits(Schema):
     """Fits in one search or cross-validation, where no shortcut avoids them."""
     max_grid: PositiveInt = 100_000
     """Points in the grid of a partial effect."""
+    max_json_coefficients: PositiveInt = 500_000
+    """Coefficients, written out piece by piece, in an export as JSON."""
+    max_sql_coefficients: PositiveInt = 20_000
+    """The same, in an export as SQL."""
 
 
 def require_within(limit: int, size: float, what: str) -> None:

@@ -1,0 +1,145 @@
+"""A fitted function that stands without the service. docs/export.md says how to evaluate it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from schemas.base import Level, Schema, optional
+from schemas.features import BaseFeature, Calendar, Clip, Power, Ratio, Transform
+from schemas.spec import LinkName
+from schemas.table import Input
+
+DialectName = Literal["sqlite", "postgres", "duckdb"]
+
+
+class ExportQuery(Schema):
+    format: Literal["json", "sql"] = "json"
+    """A JSON document, or one SELECT over a table `data`."""
+    dialect: DialectName | None = None
+    """The database that is to run the SQL."""
+    keep: list[str] = Field(default_factory=list)
+    """Columns of `data` for the SQL to copy, such as an id. Repeat it for each."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.format == "sql" and self.dialect is None:
+            raise ValueError("format=sql needs a dialect: sqlite, postgres or duckdb")
+        if self.format == "json" and (self.dialect or self.keep):
+            raise ValueError("dialect and keep have no effect on JSON: add format=sql")
+        return self
+
+
+class Piece(Schema):
+    """A polynomial in u = (x - origin) * rate."""
+
+    origin: float
+    """Where u is zero."""
+    rate: float
+    """How fast u grows with x."""
+    coefficients: list["Function"]
+    """Those of 1, u, u², and so on."""
+
+
+class PiecewiseFunction(Schema):
+    """A polynomial in each interval of a number."""
+
+    type: Literal["piecewise"] = "piecewise"
+    """The kind of function."""
+    column: str
+    """An input or a feature."""
+    period: tuple[float, float] | None = optional()
+    """The start and end of a cycle, into which the number is first brought."""
+    by: str | None = optional()
+    """The input or feature that is compared with the breaks, if that is not `column`."""
+    breaks: list[float]
+    """The least number in each piece after the first, in order."""
+    pieces: list[Piece]
+    """One more than the breaks. The first and last have no end."""
+
+
+class LookupFunction(Schema):
+    """A value for each level."""
+
+    type: Literal["lookup"] = "lookup"
+    """The kind of function."""
+    column: str
+    """An input or a feature."""
+    levels: list[Level]
+    """The levels that the model knows. A datetime's are in days."""
+    ends: list[float] | None = optional()
+    """If given, each level takes in the numbers above it that are below its end."""
+    values: list["Function"]
+    """The value at each level."""
+    unseen: "Function | None" = optional()
+    """The value at any other level. Without it, such a row has no prediction."""
+
+
+class HarmonicFunction(Schema):
+    """A sum of sines and cosines."""
+
+    type: Literal["harmonics"] = "harmonics"
+    """The kind of function."""
+    column: str
+    """An input or a feature."""
+    period: float
+    """The length of a cycle."""
+    sines: list["Function"]
+    """The coefficient of sin(2πjx / period), for j from 1."""
+    cosines: list["Function"]
+    """The coefficient of cos(2πjx / period), for j from 1."""
+
+
+Function = (
+    float
+    | Annotated[PiecewiseFunction | LookupFunction | HarmonicFunction, Field(discriminator="type")]
+)
+
+
+class Recoding(BaseFeature):
+    """A `map`, with every value listed that leads to a level which the model knows."""
+
+    op: Literal["map"] = "map"
+    """The kind of feature."""
+    levels: list[Level]
+    """Values of the column. Any other gives an unseen level."""
+    values: list[str]
+    """The level that each becomes."""
+
+
+ExportedFeature = Annotated[
+    Transform | Power | Clip | Ratio | Recoding | Calendar, Field(discriminator="op")
+]
+
+
+class Predictor(Schema):
+    """A linear predictor: the intercept plus every term."""
+
+    intercept: float
+    """The constant."""
+    terms: dict[str, Function]
+    """Each term's function, uncentred, by its name."""
+
+
+class Export(Schema):
+    """A model's prediction, with the default extrapolation, as plain arithmetic."""
+
+    format_version: Literal[1] = 1
+    """Changes whenever a reader of the last version could get a wrong answer."""
+    model: str
+    """The model's id."""
+    response: str
+    """The column or feature on whose scale the prediction is."""
+    inputs: list[Input]
+    """The columns that a row must have."""
+    features: dict[str, ExportedFeature]
+    """The derived columns, each after those that it reads."""
+    predictors: list[Predictor]
+    """One; or in a multinomial model, one for each class after the first."""
+    offset: str | None = optional()
+    """A column or feature to add to the linear predictor."""
+    exposure: str | None = optional()
+    """A column or feature whose log to add to the linear predictor."""
+    link: LinkName
+    """The link, whose inverse turns the linear predictor into the prediction."""
+    classes: list[Level] | None = optional()
+    """A classifier's classes. Of two, the prediction is the probability of the second."""

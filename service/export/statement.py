@@ -1,0 +1,67 @@
+"""The whole SELECT: inputs, features, linear predictors, and then the inverse link."""
+
+from collections.abc import Sequence
+
+from fitting.data.variable import spelling
+from schemas.errors import InputError
+from schemas.export import DialectName, Export
+from service.export.columns import Columns
+from service.export.dialects import DIALECTS, Dialect
+from service.export.functions import Functions
+from service.export.stages import Stages, joined
+
+_MEANS = {
+    "identity": "{eta}",
+    "log": "CASE WHEN {eta} < -700 THEN 0.0 WHEN {eta} <= 709.7827 THEN EXP({eta}) END",
+    "inverse": "CASE WHEN {eta} > 1e-300 THEN 1 / {eta} END",
+    "logit": "CASE WHEN {eta} < -700 THEN 0.0 WHEN {eta} > 40 THEN 1.0 "
+    "ELSE 1 / (1 + EXP(-{eta})) END",
+    # 1 - exp(-t) would lose the digits of a small t, which its series keeps.
+    "cloglog": "CASE WHEN {eta} < -700 THEN 0.0 WHEN {eta} > 4 THEN 1.0 "
+    "WHEN {eta} < -12 THEN EXP({eta}) * (1 - EXP({eta}) / 2) ELSE 1 - EXP(-EXP({eta})) END",
+}
+
+
+def statement(document: Export, dialect_name: DialectName, keep: Sequence[str]) -> str:
+    dialect = DIALECTS[dialect_name]
+    if document.link != "softmax" and document.link not in _MEANS:
+        raise dialect.refusal(f"the {document.link} link")
+    stages = Stages(dialect)
+    etas = _linear_predictors(document, dialect, stages)
+    if document.link == "softmax":
+        headings = [f"probability_{spelling(level)}" for level in document.classes or ()]
+        means = _softmax([dialect.number(0), *etas], dialect, stages)
+    else:
+        headings, means = ["prediction"], [_MEANS[document.link].format(eta=etas[0])]
+    for place, name in enumerate(keep):
+        if name in (*headings, *keep[:place]):
+            raise InputError(
+                "invalid_request", f"The result has a column {name!r} already. Take it out of keep."
+            )
+    dialect.require_distinct([*keep, *headings])
+    dialect.require_distinct(dict.fromkeys([*(each.name for each in document.inputs), *keep]))
+    kept = {name: stages.read(f"data.{dialect.identifier(name)}") for name in keep}
+    return stages.select(kept | dict(zip(headings, map(stages.define, means), strict=True)))
+
+
+def _linear_predictors(document: Export, dialect: Dialect, stages: Stages) -> list[str]:
+    columns = Columns(document, dialect, stages)
+    functions = Functions(columns, dialect, stages)
+    offsets = [] if document.offset is None else [columns.names[document.offset]]
+    if document.exposure is not None:
+        exposure = columns.names[document.exposure]
+        offsets.append(f"CASE WHEN {exposure} > 0 THEN LN({exposure}) END")
+    sums = [
+        joined("+", [*map(functions.term, [each.intercept, *each.terms.values()]), *offsets])
+        for each in document.predictors
+    ]
+    present = [f"{name} IS NOT NULL" for name in sorted(functions.required)]
+    is_whole = joined("AND", present or ["TRUE"])
+    return [stages.define(f"CASE WHEN {is_whole} THEN {total} END") for total in sums]
+
+
+def _softmax(etas: Sequence[str], dialect: Dialect, stages: Stages) -> list[str]:
+    top = stages.define(f"{dialect.greatest}({', '.join(etas)})")
+    odds = [stages.define(_MEANS["log"].format(eta=f"({eta} - {top})")) for eta in etas]
+    total = stages.define(joined("+", odds))
+    return [f"{each} / {total}" for each in odds]

@@ -1,0 +1,98 @@
+"""An evaluator of the JSON export, as docs/export.md describes it, on the standard library."""
+
+import math
+from bisect import bisect_right
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+MEANS = {
+    "identity": lambda eta: eta,
+    "log": math.exp,
+    "inverse": lambda eta: 1 / eta if eta > 0 else math.nan,
+    "logit": lambda eta: softmax([0, eta])[1],
+    "probit": lambda eta: math.erfc(-eta / math.sqrt(2)) / 2,
+    "cloglog": lambda eta: -math.expm1(-math.exp(min(eta, 700))),
+}
+
+
+def predict(document, row):
+    """A list of the prediction, or of each class's probability; None if the row has none."""
+    try:
+        values = {each["name"]: read(each, row[each["name"]]) for each in document["inputs"]}
+        for name, feature in document["features"].items():
+            values[name] = finite(derive(feature, values))
+        offset = values[document["offset"]] if "offset" in document else 0
+        offset += math.log(values[document["exposure"]]) if "exposure" in document else 0
+        etas = [
+            each["intercept"] + sum(evaluate(f, values) for f in each["terms"].values()) + offset
+            for each in document["predictors"]
+        ]
+        if document["link"] == "softmax":
+            return softmax([0, *etas])
+        return [finite(MEANS[document["link"]](etas[0]))]
+    except (ValueError, ArithmeticError):
+        return None
+
+
+def finite(value):
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        raise ValueError
+    return value
+
+
+def read(wanted, value):
+    if finite(value) is not None and wanted["type"] == "datetime":
+        moment = datetime.fromisoformat(value)
+        moment = moment if wanted["zoned"] else moment.replace(tzinfo=UTC)
+        return float((moment - EPOCH) // timedelta(microseconds=1)) / 86_400_000_000
+    return value
+
+
+def derive(feature, values):
+    x = values[feature["column"]]
+    match feature["op"]:
+        case "power":
+            return math.pow(x, feature["exponent"])
+        case "ratio":
+            return x / values[feature["by"]]
+        case "clip":
+            return min(max(x, feature.get("min", x)), feature.get("max", math.inf))
+        case "map":
+            return dict(zip(feature["levels"], feature["values"], strict=True)).get(x, object())
+        case "calendar":
+            moment = EPOCH + timedelta(milliseconds=round(x * 86_400_000))
+            time = moment.astimezone(ZoneInfo(feature.get("zone", "UTC"))).timetuple()
+            parts = {"hour": time.tm_hour, "weekday": time.tm_wday + 1, "month": time.tm_mon}
+            return parts.get(feature["part"], time.tm_yday)
+    return getattr(math, feature["op"])(x)
+
+
+def evaluate(function, values):
+    if not isinstance(function, dict):
+        return finite(function)
+    x = values[function["column"]]
+    if function["type"] == "lookup":
+        found = dict(zip(function["levels"], function["values"], strict=True))
+        for level, end in zip(function["levels"], function.get("ends", []), strict=False):
+            x = level if level <= x < end else x
+        return evaluate(found.get(x, function.get("unseen")), values)
+    if function["type"] == "harmonics":
+        angle = 2 * math.pi * math.fmod(x, function["period"]) / function["period"]
+        return sum(
+            evaluate(coefficient, values) * wave(j * angle) * (abs(wave(j * angle)) > 1e-9)
+            for wave, field in ((math.sin, "sines"), (math.cos, "cosines"))
+            for j, coefficient in enumerate(function[field], 1)
+        )
+    if "period" in function:
+        start, end = function["period"]
+        x -= (end - start) * math.floor((x - start) / (end - start))
+    piece = function["pieces"][bisect_right(function["breaks"], values.get(function.get("by"), x))]
+    u = (x - piece["origin"]) * piece["rate"]
+    return sum(evaluate(each, values) * u**p for p, each in enumerate(piece["coefficients"]))
+
+
+def softmax(etas):
+    odds = [math.exp(eta - max(etas)) for eta in etas]
+    return [each / sum(odds) for each in odds]

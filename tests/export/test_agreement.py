@@ -1,0 +1,79 @@
+"""Exports give /predict's answers, and no answer where it gives none."""
+
+from functools import cache
+
+import pytest
+
+from tests.export import reference, samples
+
+REQUESTS = {
+    "no terms": samples.request([]),
+    **{name: samples.request([term]) for name, term in samples.TERMS.items()},
+    **{f"random {seed}": samples.random_request(seed) for seed in range(21)},
+}
+TRAINING = samples.training_rows()
+ROWS = samples.new_rows(TRAINING)
+
+
+def served(api, path, rows):
+    """Each row's answers, or None. A refusal is of a whole request, so halve it to find the row."""
+    body = {"data": rows, "on_missing": "null", "on_unseen": "null"}
+    reply = api.post(f"{path}/predict", json=body)
+    if reply.status_code == 422:
+        half = len(rows) // 2
+        return served(api, path, rows[:half]) + served(api, path, rows[half:]) if half else [None]
+    found = reply.raise_for_status().json()
+    columns = found["probabilities"].values() if "probabilities" in found else [found["prediction"]]
+    return [None if None in row else list(row) for row in zip(*columns, strict=True)]
+
+
+@pytest.fixture(scope="session")
+def fitted(api):
+    dataset = api.post("/datasets", json=TRAINING).raise_for_status().json()["id"]
+
+    @cache
+    def fitted(name):
+        reply = api.post("/models", json={"dataset": dataset, **REQUESTS[name]})
+        assert reply.status_code == 201, reply.text
+        path = f"/models/{reply.json()['id']}"
+        expected = served(api, path, ROWS)
+        assert None not in expected[:40]
+        return path, expected
+
+    return fitted
+
+
+def assert_agree(found, expected):
+    for row, ours, theirs in zip(ROWS, found, expected, strict=True):
+        assert ours == (theirs and pytest.approx(theirs, rel=1e-10, abs=1e-10)), row
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_json_agrees_with_predict(api, fitted, name):
+    path, expected = fitted(name)
+    document = api.get(f"{path}/export").raise_for_status().json()
+    assert_agree([reference.predict(document, row) for row in ROWS], expected)
+
+
+def assert_no_number_fails(database, sql):
+    sizes = [5e-324, 1e-160, 1e-29, 1e49, 1e160, 1e299, 1.7e308, float("inf"), float("nan")]
+    values = [sign * size for size in sizes for sign in (1, -1)]
+    groups = [[samples.X], [samples.Z], ["size"], ["dose"], [samples.X, samples.Z, "size"]]
+    rows = [ROWS[0] | dict.fromkeys(group, value) for group in groups for value in values]
+    answers = [x for row in database.run(sql, samples.TYPES, rows) for x in row.values()]
+    assert all(x is None or abs(x) < float("inf") for x in answers)
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_sql_agrees_with_predict(api, fitted, database, name):
+    path, expected = fitted(name)
+    query = {"format": "sql", "dialect": database.dialect, "keep": "id"}
+    reply, request = api.get(f"{path}/export", params=query), REQUESTS[name]
+    has_zone = any("zone" in feature for feature in request.get("features", {}).values())
+    if request.get("link") == "probit" or (has_zone and database.dialect == "sqlite"):
+        assert (reply.status_code, reply.json()["code"]) == (422, "not_expressible")
+        return
+    result = database.run(reply.raise_for_status().text, samples.TYPES, ROWS)
+    answers = [values for _, *values in sorted(list(row.values()) for row in result)]
+    assert_agree([None if set(each) == {None} else each for each in answers], expected)
+    assert_no_number_fails(database, reply.text)
