@@ -19,6 +19,8 @@ DOTS = 1_500
 _POOLED_ROWS = 100_000
 _POOLS = 25
 _RUG_BINS = 300
+_SLAB = 1 / 6
+"""A slice across a number has the rows within this share of that number's range."""
 
 
 class Dots(NamedTuple):
@@ -83,8 +85,8 @@ class Glimpse:
     def _members(self, piece: Slice) -> Indices:
         inside = np.ones(self.sampled, bool)
         for dimension, value in piece.where.items():
-            if not dimension.is_number:
-                inside &= self._batch[dimension.name] == value
+            reach = _SLAB * np.ptp(dimension.values) if dimension.is_number else 0
+            inside &= np.abs(self._batch[dimension.name] - value) <= reach
         return np.flatnonzero(inside)
 
     def _effect(self, sheet: Sheet) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from fitting.answers.effect import partial_effect
 from fitting.answers.points import term_points
 from fitting.arrays import Floats
-from fitting.data.variable import Axis
+from fitting.data.variable import Axis, Variable
 from fitting.model import Model
 from schemas.base import Level
 from schemas.effect import EffectRequest, Series
@@ -75,24 +75,31 @@ class Sheet:
 
 
 def sheet(model: Model, request: EffectRequest, read: Reader, limits: Limits) -> Sheet:
-    """Without a `grid`, the points are as fine as a plot can show."""
-    is_raw = request.kind == "prediction"
-    variables = [model.known[name] for name in term_points(model, request, read, limits, is_raw)]
-    counts = [len(each.levels) for each in variables if each.levels is not None]
-    if (numbers := len(variables) - len(counts)) and request.grid is None:
-        affordable = int((_MOST_POINTS / math.prod(counts)) ** (1 / numbers))
-        size = max(2, min(_GRIDS.get(numbers, _GRID_OTHERWISE), affordable))
-        request = request.model_copy(update={"grid": size})
-    dimensions = [
-        Dimension(each.axis, each.levels, False)
-        if each.levels is not None
-        else Dimension(each.axis, np.linspace(*each.range or (0, 0), request.grid or 0), True)
-        for each in variables
-    ]
-    effect = partial_effect(model, request, read, limits)
+    names = term_points(model, request, read, limits, raw=request.kind == "prediction")
+    variables = [model.known[name] for name in names]
+    size = request.grid or _fine_grid(variables)
+    dimensions = [_dimension(each, size) for each in variables]
+    effect = partial_effect(model, request.model_copy(update={"grid": size}), read, limits)
     band = np.array([_rows(each) for each in (effect.effect, effect.lower, effect.upper)], float)
     shape = (*band.shape[:2], *(len(each.values) for each in dimensions))
     return Sheet(model, request, dimensions, band.reshape(shape), effect.held or {})
+
+
+def _fine_grid(variables: Sequence[Variable]) -> int | None:
+    """As many points along each number as a plot can show."""
+    counts = [len(each.levels) for each in variables if each.levels is not None]
+    if not (numbers := len(variables) - len(counts)):
+        return None
+    affordable = int((_MOST_POINTS / math.prod(counts)) ** (1 / numbers))
+    return max(2, min(_GRIDS.get(numbers, _GRID_OTHERWISE), affordable))
+
+
+def _dimension(variable: Variable, size: int | None) -> Dimension:
+    if variable.levels is not None:
+        return Dimension(variable.axis, variable.levels, is_number=False)
+    assert variable.range is not None
+    assert size is not None
+    return Dimension(variable.axis, np.linspace(*variable.range, size), is_number=True)
 
 
 def _rows(series: Series) -> list[list[float | None]]:

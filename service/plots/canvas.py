@@ -27,7 +27,7 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6
 """Mostly Okabe and Ito's colours, which colour-blind readers can tell apart."""
 WIDTH, HEIGHT = 7.2, 4.2
 _PNG_DPI = 125
-_CAPTION_LETTERS_PER_INCH = 15.5
+_LETTERS_PER_INCH = 16
 
 _STYLE: dict[Any, Any] = {
     # Users' names are text: a dollar sign starts no mathematics, and an SVG keeps the letters.
@@ -72,11 +72,10 @@ def render(
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure((WIDTH, HEIGHT), _PNG_DPI if format == "png" else 72)
-        # An engine that stayed on the figure would have it drawn twice.
         figure.set_layout_engine(engine := ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1))
         draw(figure, *arguments, **keywords)
         engine.execute(figure)
-        figure.set_layout_engine(None)
+        figure.set_layout_engine(None)  # Or else saving would draw the figure twice.
         if format == "png":
             figure.savefig(file, format=format, pil_kwargs={"compress_level": 3})
         else:
@@ -89,7 +88,7 @@ def headline(figure: Figure, title: str, caption: Iterable[str]) -> None:
     """Put a title above, and the sentences that explain the marks below."""
     margin = 0.1 / figure.get_figwidth()
     figure.suptitle(clean(title, 64), x=margin, ha="left", size=11.5, weight="bold")
-    letters = int(_CAPTION_LETTERS_PER_INCH * figure.get_figwidth())
+    letters = int(_LETTERS_PER_INCH * figure.get_figwidth())
     text = textwrap.fill(clean(" ".join(caption), 4 * letters), letters)
     figure.supxlabel(text, x=margin, ha="left", size=8, color=GREY)
 
@@ -109,7 +108,9 @@ def rule(ruler: Ruler, axis: Axis) -> None:
 
 def legend(figure: Figure, marks: Sequence[Artist], labels: Sequence[str]) -> None:
     if 1 < len(marks) <= len(PALETTE):
-        figure.legend(marks, [clean(each, 36) for each in labels], loc="outside right center")
+        labels = [clean(each, 48) for each in labels]
+        figure.set_figwidth(WIDTH + max(map(len, labels)) / _LETTERS_PER_INCH)
+        figure.legend(marks, labels, loc="outside right center")
 
 
 def colour(index: int, count: int) -> str:

@@ -17,8 +17,9 @@ def draw_curves(figure: Figure, scene: Scene, measure: str, interval: str) -> li
     lines, clouds = [], []
     for index, (_, (x,), piece, is_own) in enumerate(traces):
         shade = colour(index, len(traces))
-        style = {"linewidth": 0.9, "alpha": 0.45} if is_crowd else {}
-        lines += axes.plot(x.values, piece.value, "-" if is_own else "--", color=shade, **style)
+        width, alpha = (0.9, 0.45) if is_crowd else (1.9, 1)
+        dashes = "-" if is_own else "--"
+        lines += axes.plot(x.values, piece.value, dashes, color=shade, lw=width, alpha=alpha)
         if not is_crowd:
             alpha = 0.2 if len(traces) == 1 else 0.12
             axes.fill_between(x.values, piece.lower, piece.upper, color=shade, alpha=alpha, lw=0)

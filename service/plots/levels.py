@@ -30,8 +30,8 @@ def draw_levels(figure: Figure, scene: Scene, measure: str, interval: str) -> li
         shade = colour(index, len(traces))
         y = np.array([rows.get(name, np.nan) for name in _names(theirs)])
         y = y + gap * (index - (len(traces) - 1) / 2)
-        thin = {"linewidth": 0.7, "alpha": 0.35} if is_crowd else {"linewidth": 1.7}
-        axes.plot(*strokes(y, piece.lower, piece.upper)[::-1], color=shade, **thin)
+        width, alpha = (0.7, 0.25) if is_crowd else (1.7, 1)
+        axes.plot(*strokes(y, piece.lower, piece.upper)[::-1], color=shade, lw=width, alpha=alpha)
         marks += axes.plot(piece.value, y, "o", color=shade, ms=2.5 if is_crowd else 6.5, mew=0)
         if scene.dotted and is_own:
             dots = scene.dotted.around(own, factor, piece)

@@ -1,5 +1,6 @@
 """Everything that the plot of a term shows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,10 +11,11 @@ from fitting import Model
 from fitting.viewing.glimpse import Glimpse
 from fitting.viewing.sheet import Dimension, Sheet, Slice, sheet
 from schemas.errors import InputError, listing
-from schemas.formula.writing import write_term
 from schemas.limits import Limits
 from service.plots import words
 from storage.tables import read_as
+
+_ID, _ID_LETTERS = re.compile("[0-9a-f]{20,}"), 6
 
 
 class Trace(NamedTuple):
@@ -100,9 +102,9 @@ def _kinds(each: Sheet) -> list[tuple[str, str | None]]:
 
 
 def _model_label(name: str, each: Sheet) -> str:
-    spec = each.model.asked
-    term = next(term for term in spec.terms if term.name == each.request.term)
-    return f"{words.clean(name, 14)}: {write_term(term, spec)}"
+    term = next(term for term in each.model.summary.terms if term.name == each.request.term)
+    short = name[:_ID_LETTERS] if _ID.fullmatch(name) else name
+    return f"{short} ({term.type.replace('_', ' ')}, {term.edf:.3g} df)"
 
 
 def _labels(each: Sheet, piece: Slice) -> list[str]:

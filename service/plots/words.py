@@ -1,5 +1,7 @@
 """What plots and reports call things."""
 
+import math
+
 from fitting import Model
 from fitting.data.variable import Axis, spelling
 from schemas.base import Level
@@ -37,8 +39,10 @@ def level(value: Level) -> str:
 
 def place(axis: Axis, value: float, span: float) -> str:
     """A place on an axis that is `span` long, no more exactly than is worth reading."""
-    if axis.type != "datetime":
+    if axis.is_category or (axis.type == "number" and float(value).is_integer()):
         return level(axis.label(value))
+    if axis.type == "number":
+        return spelling(float(f"{round(value, 2 - math.floor(math.log10(span))):.12g}"))
     moment = str(axis.position(value))
     return moment[: 10 if span > 30 else 16 if span > 0.1 else 23].replace("T", " ")
 

@@ -1,5 +1,7 @@
 """What a term's curve and the diagnostics show, in plain words."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 import fitting
@@ -7,7 +9,7 @@ from fitting import Model
 from fitting.inference.residuals import is_autocorrelated
 from fitting.viewing.sheet import Dimension, Sheet
 from schemas.base import Position
-from schemas.diagnostics import Diagnostics
+from schemas.diagnostics import Bin, Diagnostics, QuantilePlot
 from schemas.shape import ShapeQuery
 from schemas.summary import TermSummary
 from service.plots import words
@@ -17,6 +19,11 @@ _COOKS_LIMIT = 0.5
 _QUANTILE_GAP = 0.5
 _BULK = 2.33
 """98% of a normal sample lies within this of zero."""
+
+
+class Verdict(NamedTuple):
+    text: str
+    is_concern: bool
 
 
 def of_term(curve: Sheet, term: TermSummary) -> list[str]:
@@ -61,26 +68,37 @@ def _place(along: Dimension, value: float) -> str:
     return words.place(along.axis, value, float(np.ptp(along.values)))
 
 
-def of_checks(model: Model, checks: Diagnostics) -> list[str]:
-    expected, observed = np.array(checks.qq.theoretical), np.array(checks.qq.observed)
-    gap = np.abs(observed - expected)[np.abs(expected) < _BULK].max()
-    off = sum(abs(b.observed - b.predicted) > 2 * b.se for b in checks.calibration)
-    sentences = [
-        "Leaving aside the most extreme 2%, the errors are spread about as the family assumes."
-        if gap < _QUANTILE_GAP
-        else "The errors are not spread as the family assumes, so intervals for single rows may "
-        "mislead.",
-        f"In {off} of {len(checks.calibration)} groups of rows with like predictions, the mean "
-        "response is over two standard errors from the mean prediction. Chance does that to about "
-        "1 in 20.",
-    ]
+def of_checks(model: Model, checks: Diagnostics) -> list[Verdict]:
+    rows = model.summary.rows_used
+    verdicts = [_distribution(checks.qq, rows), _calibration(checks.calibration)]
     if (distance := (row := checks.influence[0]).cooks_distance) is not None:
-        verdict = "Look at that row" if distance > _COOKS_LIMIT else "No one row steers the fit"
-        sentences.append(
-            f"The greatest Cook's distance is {distance:.2g}, in row {row.row}. {verdict}."
-        )
+        is_high = distance > _COOKS_LIMIT
+        lead = "One row may steer the fit" if is_high else "No one row steers the fit"
+        text = f"{lead}: the greatest Cook's distance is {distance:.2g}, in row {row.row}."
+        verdicts.append(Verdict(text, is_high))
     if (correlation := checks.residuals.autocorrelation) is not None:
-        is_high = is_autocorrelated(correlation, model.summary.rows_used)
-        verdict = "so the intervals are too narrow" if is_high else "which is harmless"
-        sentences.append(f"Successive errors have a correlation of {correlation:.2f}, {verdict}.")
-    return sentences
+        is_high = is_autocorrelated(correlation, rows)
+        end = ", so the intervals are too narrow" if is_high else ""
+        text = f"Successive errors have a correlation of {correlation:.2f}{end}."
+        verdicts.append(Verdict(text, is_high))
+    return verdicts
+
+
+def _distribution(qq: QuantilePlot, rows: int) -> Verdict:
+    """With few rows, chance alone takes a quantile further from where it is expected."""
+    expected, observed = np.array(qq.theoretical), np.array(qq.observed)
+    gap = np.abs(observed - expected)[np.abs(expected) < _BULK].max()
+    if gap < max(_QUANTILE_GAP, 8 / np.sqrt(rows)):
+        return Verdict("The bulk of the errors are spread about as the family assumes.", False)
+    text = "The errors are not spread as the family assumes: intervals for single rows may mislead."
+    return Verdict(text, True)
+
+
+def _calibration(bins: list[Bin]) -> Verdict:
+    off = sum(abs(each.observed - each.predicted) > 2 * each.se for each in bins)
+    text = (
+        f"In {off or 'none'} of {len(bins)} groups of rows with like predictions, the mean "
+        "response is over two standard errors from the mean prediction. Chance does that to about "
+        "1 in 20."
+    )
+    return Verdict(text, off > len(bins) / 4)

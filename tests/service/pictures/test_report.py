@@ -1,0 +1,81 @@
+from html.parser import HTMLParser
+
+import pytest
+
+
+class Page(HTMLParser):
+    def __init__(self, reply):
+        super().__init__()
+        assert reply.status_code == 200, reply.text
+        self.tags, self.attributes, self._pieces = [], [], []
+        self.feed(reply.text)
+        self.text = " ".join("".join(self._pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self._pieces.append(data)
+
+
+@pytest.fixture
+def report(api):
+    return lambda model: Page(api.get(f"/models/{model}/report"))
+
+
+def test_the_report_says_what_was_fitted_and_found(api, report, model):
+    page = report(model["id"])
+    assert model["request"]["formula"] in page.text
+    assert f"explains {model['statistics']['r_squared']:.1%} of the variance" in page.text
+    assert "With 95% confidence it rises from" in page.text
+    assert "It is highest at graduate and lowest at school" in page.text
+    assert api.get(f"/datasets/{model['dataset']}").json()["sha256"] in page.text
+    assert page.tags.count("svg") == len(model["terms"]) + 1
+
+
+def test_the_report_runs_and_fetches_nothing(api, fitted, odd):
+    name, levels = odd
+    reply = api.get(f"/models/{fitted(f'y ~ `{name}` + te(x, z)')}/report")
+    page = Page(reply)
+    assert reply.headers["content-type"] == "text/html; charset=utf-8"
+    assert reply.headers["content-security-policy"].startswith("default-src 'none'")
+    assert name in page.text
+    assert levels[1] in page.text
+    assert not {"script", "b", "link", "img", "image"} & set(page.tags)
+    assert all(value.startswith("#") for key, value in page.attributes if key.endswith("href"))
+
+
+def test_the_report_says_what_it_lacks_without_the_dataset(api, report, fit):
+    model = fit(api)
+    api.delete(f"/datasets/{model['dataset']}").raise_for_status()
+    page = report(model["id"])
+    assert "The dataset has been deleted" in page.text
+    assert page.tags.count("svg") == len(model["terms"])
+
+
+def test_a_spec_in_json_is_shown_as_a_formula(report, fitted):
+    terms = [{"type": "natural_spline", "column": "x", "df": 4}, {"type": "linear", "column": "z"}]
+    model = fitted(response={"column": "y", "above": 1}, terms=terms)
+    assert "I(y > 1) ~ ns(x, df=4) + z" in report(model).text
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "expected"),
+    [
+        ("y ~ 1", {}, "it is a constant"),
+        ("y ~ z", {"where": [{"column": "x", "op": "<", "value": 3}]}, "Only rows with x < 3"),
+        ("y ~ s(x, k=3)", {}, "basis_too_small"),
+        ("y ~ poly(x, c(1, 5)) + cut(z, 3)", {}, "chose degree = 5 from 2 candidates"),
+        ("y ~ lo(x) + fourier(z, 3) + wavelet(w, 2)", {}, "A repeating wave"),
+        ("y ~ s(day) + shop", {}, "the first 60 of 500"),
+        ("y ~ z + poly(z, 1)", {}, "Its effect is zero everywhere"),
+        ("y ~ s(x)", {"ar1": {"order_by": "z"}}, "follows the one before in z"),
+        ("count ~ z", {}, "not spread as the family assumes"),
+        ("count ~ s(log(x))", {"family": "poisson", "exposure": "w"}, "multiplies the mean"),
+        ("count ~ x * g", {"family": "tweedie", "weights": "w"}, "weighted by w"),
+        ("kind ~ s(x) + g", {}, "one of several classes"),
+    ],
+)
+def test_each_kind_of_model_has_a_report(report, fitted, formula, options, expected):
+    assert expected in report(fitted(formula, **options)).text
