@@ -40,7 +40,13 @@ async def _receive(request: Request, folder: Path) -> Source:
             "gzip.",
         )
     if is_form:
-        return await _receive_form(chunks, content_type, folder)
+        try:
+            return await _receive_form(chunks, content_type, folder)
+        except Exception:
+            # The parser leaves a half-written file open, which would hold its space once removed.
+            for path in folder.iterdir():
+                os.truncate(path, 0)
+            raise
     with (folder / "body").open("wb") as file:
         async for chunk in chunks:
             await run_in_threadpool(file.write, chunk)
