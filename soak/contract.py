@@ -22,6 +22,8 @@ CHECKS = (
 )
 
 CONFIG = """
+hooks = "soak.hooks"
+
 [phases.stateful]
 enabled = false
 
@@ -56,13 +58,14 @@ def real_ids(server: Server) -> dict[str, str]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
-        Path(folder, "schemathesis.toml").write_text(CONFIG.format(**real_ids(server)))
-        command = [Path(sys.executable).with_name("schemathesis"), "run"]
+        config = Path(folder, "schemathesis.toml")
+        config.write_text(CONFIG.format(**real_ids(server)))
+        command = [Path(sys.executable).with_name("schemathesis"), "--config-file", config, "run"]
         command += [f"{server.url}/openapi.json", "--checks", ",".join(CHECKS)]
         command += ["--request-timeout", "30"]
         # The deletions come last, since they take away what the other calls need.
         statuses = [
-            subprocess.run([*command, choice, "DELETE", *sys.argv[1:]], cwd=folder).returncode
+            subprocess.run([*command, choice, "DELETE", *sys.argv[1:]]).returncode
             for choice in ("--exclude-method", "--include-method")
         ]
         if any(statuses):

@@ -35,7 +35,9 @@ def test_an_old_store_answers_as_it_did(opened):
     for call in calls:
         then = leaves(call["reply"])
         now = leaves(api.post(call["path"], json=call["body"]).raise_for_status().json())
-        assert {path: now[path] for path in then} == pytest.approx(then, rel=1e-9, abs=1e-12)
+        for path, was in then.items():
+            expected = pytest.approx(was, rel=1e-9, abs=1e-12) if isinstance(was, float) else was
+            assert now[path] == expected, (call["path"], path)
 
 
 def test_the_store_of_this_version_has_every_term_and_family(opened):
