@@ -14,6 +14,12 @@ from storage.catalog import JOB_CALLS, JOBS, new_id, transaction
 from storage.jobs import Jobs
 from storage.shelf import Addition
 
+_HAS_LAPSED = (JOBS.c.state == "running") & (
+    JOBS.c.held_until < sa.bindparam("now", callable_=time.time)
+)
+_IS_FREE = (JOBS.c.state == "queued") | _HAS_LAPSED
+_OLDEST_FREE = JOBS.select().where(_IS_FREE).order_by(JOBS.c.serial).limit(1)
+
 
 @dataclass(frozen=True, slots=True)
 class Lease:
@@ -32,15 +38,15 @@ class Leases:
 
     def any_free(self) -> bool:
         with transaction(self.engine) as connection:
-            return connection.execute(_oldest_free()).first() is not None
+            return connection.execute(_OLDEST_FREE).first() is not None
 
     def take(self, seconds: float) -> Lease | None:
         """Lease the oldest job that is queued, or whose last holder has fallen silent."""
         with transaction(self.engine) as connection:
-            while row := connection.execute(_oldest_free()).first():
+            while row := connection.execute(_OLDEST_FREE).first():
                 holder, losses = new_id(), row.losses + (row.state == "running")
                 taking = JOBS.update().where(
-                    JOBS.c.id == row.id, JOBS.c.losses == row.losses, _is_free()
+                    JOBS.c.id == row.id, JOBS.c.losses == row.losses, _IS_FREE
                 )
                 values = {"state": "running", "holder": holder, "losses": losses, "progress": 0}
                 if connection.execute(taking, values | _lasting(seconds)).rowcount:
@@ -75,13 +81,3 @@ class Leases:
 
 def _lasting(seconds: float) -> dict[str, object]:
     return {"held_until": time.time() + seconds}
-
-
-def _is_free() -> sa.ColumnElement[bool]:
-    has_lapsed = (JOBS.c.state == "running") & (JOBS.c.held_until < time.time())
-    return (JOBS.c.state == "queued") | has_lapsed
-
-
-def _oldest_free() -> sa.Executable:
-    fields = JOBS.c.id, JOBS.c.kind, JOBS.c.state, JOBS.c.losses
-    return sa.select(*fields).where(_is_free()).order_by(JOBS.c.serial).limit(1)
