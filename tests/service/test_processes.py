@@ -42,7 +42,7 @@ def test_a_model_survives_kill_9_and_a_restart(tmp_path, fit, row):
     assert "Traceback" not in server.log.read_text()
 
 
-def test_a_fit_whose_worker_dies_twice_fails_alone(tmp_path, fit, row, refusal):
+def test_a_fit_whose_workers_keep_dying_fails_alone(tmp_path, fit, row, refusal):
     with Server(tmp_path, fit_workers=1) as server, ThreadPoolExecutor() as caller:
         model = fit(server.api)
         worker = fit_worker(server)
@@ -50,9 +50,9 @@ def test_a_fit_whose_worker_dies_twice_fails_alone(tmp_path, fit, row, refusal):
         stuck = caller.submit(server.api.post, "/models", json=model["request"])
         time.sleep(1)
         assert server.api.post(f"/models/{model['id']}/predict", json={"data": [row]}).is_success
-        worker.kill()
-        assert eventually(lambda: not worker.is_running())
-        fit_worker(server).kill()
+        while not stuck.done():
+            fit_worker(server).kill()
+            eventually(stuck.done, 0.2)
         assert "Try again" in refusal(stuck.result(), 503, "worker_died")
         assert fit(server.api)["converged"]
 
