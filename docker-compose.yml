@@ -16,6 +16,8 @@ services:
       - ALL
     security_opt:
       - no-new-privileges:true
+    # Time for waiting calls and running jobs to finish.
+    stop_grace_period: 1m
     restart: unless-stopped
 
 volumes:

@@ -55,6 +55,8 @@ def read_outcome(spec: Spec, training: Training) -> Outcome:
     link = spec.link or family.links[0]
     spec = spec.model_copy(update={"family": name, "link": link})
     check_combination(spec)
+    if spec.ar1:
+        training.number(spec.ar1.order_by)
 
     resolved, coding = _code(response, covariate, name, training)
     spec = spec.model_copy(update={"response": resolved})

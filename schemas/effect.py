@@ -132,4 +132,5 @@ class BasisExpansion(Schema):
     functions: list[BasisFunction]
     """The basis functions, which continue beyond the training range as they do in R."""
     regions: list[Region] | None = optional()
-    """Where the term is a polynomial between knots: that polynomial, over the training range."""
+    """Where the term is a polynomial between knots: that polynomial, over the training range or
+    one cycle."""

@@ -79,18 +79,19 @@ def _regions(model: Model, curve: Curve) -> list[Region] | None:
     basis, term = block.basis, next(t for t in model.summary.terms if t.name == block.name)
     if (
         not isinstance(basis, Pieces)
-        or term.type == "factor"
+        or term.type in ("factor", "random_effect")
         or (term.type == "wavelet" and basis.degree)
     ):
         return None
     variable = model.variables[basis.column]
     assert variable.range is not None
-    low, high = variable.range
+    low, high = basis.period or variable.range
     inner = basis.breaks[(basis.breaks > np.nextafter(low, np.inf)) & (basis.breaks < high)]
     if marks := term.cuts or term.knots:
         inner = np.array([variable.axis.read(mark) for mark in marks])
+    inner = inner[(inner - low > 1e-12 * (high - low)) & (high - inner > 1e-12 * (high - low))]
     edges = np.union1d([low, high], [] if term.type == "polynomial" else inner)
-    intervals = basis.intervals(np.nextafter(edges[:-1], np.inf))
+    intervals = basis.intervals(edges[:-1] + np.diff(edges) / 2)
 
     def polynomials(origins: Floats) -> list[Series]:
         """For each region, the coefficients of the powers of x - origin."""

@@ -24,6 +24,8 @@ def curve_shape(model: Model, query: ShapeQuery) -> Shape:
         model.widened(model.curve("linear", query.term)),
         np.linspace(*variable.range, _POINTS),
     )
+    if not curve.coefficients.size:
+        raise InputError("aliased", f"{query.term!r} was dropped as aliased, so it has no curve.")
     values = curve.value(_POINTS, points(grid))[0]
 
     def both_ends(errors: Floats) -> Floats:

@@ -43,11 +43,13 @@ class Fold:
 
     def deviance(self, estimate: Estimate, family: Family) -> float:
         """Of the held rows, under the others' latest fit. Least squares has it from their sums."""
-        if family.is_least_squares and isinstance(self.others, Remainder):
-            if (
-                moved := self.others.held_share.moved_accurately(estimate.coefficients)
-            ) is not None:
-                return moved.deviance
+        share = self.others.held_share if isinstance(self.others, Remainder) else None
+        if (
+            share
+            and family.is_least_squares
+            and (moved := share.moved_accurately(estimate.coefficients))
+        ):
+            return moved.deviance
         seen = Observations.gathered(self.held)
         return float(family.working(seen, self.predict(estimate)).deviance.sum())
 

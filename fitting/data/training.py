@@ -78,8 +78,8 @@ class Training:
         if covariate.axis.is_category:
             raise InputError(
                 "wrong_type",
-                f"{name!r} is a {covariate.axis.type}, and this term needs a number or a "
-                "datetime. Use a factor term.",
+                f"{name!r} is a {covariate.axis.type}, where a number or a datetime is "
+                "needed. As a term, it can be a factor.",
             )
         covariate.require_variation()
         return covariate

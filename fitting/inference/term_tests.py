@@ -20,7 +20,8 @@ def term_test(estimate: Estimate, index: int, own: Indices, rank: float) -> tupl
         return _truncated_test(estimate, own, rank)
     beta, covariance = _as_in_r(estimate, index, own)
     se = np.sqrt(covariance.diagonal())
-    chi_square = beta / se @ np.linalg.lstsq(covariance / se / se[:, None], beta / se)[0]
+    correlation = covariance / se / se[:, None] + 1e-15 * np.eye(len(se))
+    chi_square = beta / se @ np.linalg.solve(correlation, beta / se)
     return posterior.reference.wald(float(chi_square), len(own))
 
 

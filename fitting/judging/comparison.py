@@ -119,8 +119,9 @@ def _difference(a: Sample, b: Sample) -> str | None:
 
 
 def _have_like_links(a: Sample, b: Sample) -> bool:
-    one, other = a.outcome.spec, b.outcome.spec
-    return (one.link, one.offset, one.exposure) == (other.link, other.offset, other.exposure)
+    """Whether they have one link, and offsets that differ by at most a constant."""
+    one, other = (Observations.gathered(each.rows).shifted(np.zeros(1)) for each in (a, b))
+    return a.outcome.spec.link == b.outcome.spec.link and bool(np.ptp(one - other) < 1e-9)
 
 
 def _are_nested(a: Model, a_rows: Rows, b: Model, b_rows: Rows) -> bool:

@@ -1,0 +1,67 @@
+"""Every column that a partial effect reads: those that vary, and those that are held."""
+
+import numpy as np
+
+from fitting.answers.points import as_column, is_curve
+from fitting.answers.screening import Screened, screen
+from fitting.data.features import raw_sources
+from fitting.model import Model
+from schemas.effect import EffectRequest
+from schemas.errors import InputError, unknown
+from schemas.table import Column, Reader, Table
+
+
+def complete_points(
+    model: Model, points: Table, request: EffectRequest, read: Reader
+) -> tuple[Screened, Table]:
+    """The screened columns, and the one row of those that are held."""
+    whole, count = request.kind == "prediction", len(next(iter(points.values())).values)
+    held = _held(model, points, request, read) if whole else {}
+    table = {**points, **{name: _repeated(column, count) for name, column in held.items()}}
+    names = model.variables if whole else model.term_reads(request.term)
+    variables = [model.variables[name] for name in names]
+    return screen(table, variables, model.features, request.extrapolation), held
+
+
+def _repeated(column: Column, count: int) -> Column:
+    return Column(column.type, np.repeat(column.values, count), column.levels, column.zoned)
+
+
+def _held(model: Model, points: Table, request: EffectRequest, read: Reader) -> Table:
+    """One row of the other columns. A feature follows its raw columns, unless they say little."""
+    hold = request.hold or {}
+    varied = {*points, *raw_sources(model.features, points)}
+    for name in hold:
+        if name not in model.known:
+            raise unknown("column", name, model.known)
+        if name in points:
+            raise InputError(
+                "unsupported", f"{name!r} is what the term varies, so it cannot be held. Use at."
+            )
+    held = dict(read([dict(hold)], [model.known[name].describe() for name in hold]))
+    for name in (name for name in model.variables if name not in points and name not in hold):
+        sources = raw_sources(model.features, [name])
+        follows = is_curve(model, name) or any(n in points or n in hold for n in sources)
+        for each in sources if follows else [name]:
+            if each in varied and each not in points:
+                raise InputError(
+                    "unsupported",
+                    f"The term {request.term!r} and {name!r} both depend on {each!r}. "
+                    f"Give {each!r} in at.",
+                )
+            if each not in points and each not in held:
+                held[each] = as_column(model.known[each], np.array([model.known[each].typical]))
+    given = {*points, *held}
+    if idle := hold.keys() - {n for name in model.variables for n in _read_for(model, name, given)}:
+        raise InputError(
+            "unsupported",
+            f"Holding {min(idle)!r} has no effect, as its features are given. Remove it.",
+        )
+    return held
+
+
+def _read_for(model: Model, name: str, given: set[str]) -> set[str]:
+    """The given columns that a variable's values come from."""
+    if name in given or name not in model.features:
+        return {name}
+    return {n for source in model.features[name].reads for n in _read_for(model, source, given)}
