@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import BeforeValidator, PlainSerializer, TypeAdapter
+from pydantic_core import from_json
 
 from fitting.answers.curve import Curve
 from fitting.arrays import Batch, Floats
@@ -25,6 +26,10 @@ from schemas.table import Input
 
 T = TypeVar("T")
 
+# joblib takes its time over each object, and a summary has thousands. As text it is one.
+_AS_TEXT = PlainSerializer(lambda schema: schema.model_dump_json())
+_FROM_TEXT = BeforeValidator(lambda text: from_json(text))
+
 
 @dataclass(frozen=True)
 class Observed:
@@ -37,8 +42,8 @@ class Observed:
 
 @dataclass(frozen=True)
 class Model:
-    summary: FitSummary
-    asked: Spec
+    summary: Annotated[FitSummary, _AS_TEXT, _FROM_TEXT]
+    asked: Annotated[Spec, _AS_TEXT, _FROM_TEXT]
     """The spec with the choices that depend on the response still open."""
     columns: dict[str, Variable]
     """The raw columns that a prediction needs."""
