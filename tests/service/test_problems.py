@@ -30,7 +30,7 @@ def test_a_wrong_address_is_explained(api, refusal, call, status, code, words):
         (b'{"data": [}', "invalid_json", "column 11"),
         (b'{"data": "\xff"}', "invalid_json", "UTF-8"),
         (b'{"data": [{"education": "\\ud800"}]}', "invalid_json", "surrogate"),
-        (b"[" * 100_000, "invalid_json", "JSON"),
+        (b"[" * 100_000, "limit_exceeded", "nests"),
         (b'{"data": [{"age": 1}, {"age": NaN}]}', "not_finite", "data[1].age"),
         (b'{"data": {"age": [-Infinity]}}', "not_finite", "data.age[0]"),
         (b'{"data": {"age": [1e999]}}', "not_finite", "data.age[0]"),
