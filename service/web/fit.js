@@ -1,0 +1,41 @@
+// From a dataset and a formula to a model, as a job.
+
+import { follow } from "./api.js";
+import { showColumns } from "./columns.js";
+import { byId, onSubmit } from "./dom.js";
+import { Step } from "./step.js";
+
+const step = new Step(byId("model"));
+let dataset;
+let deliver;
+
+export const onModel = (receiver) => (deliver = receiver);
+
+export function useDataset({ id, columns }) {
+  dataset = id;
+  step.clear();
+  showColumns(columns);
+}
+
+function watch({ state, progress }) {
+  step.report(state === "queued" ? "Waiting for a worker…" : "Fitting…", progress);
+}
+
+onSubmit(byId("fit"), () => {
+  if (step.isBusy) return;
+  const fields = ["formula", "family", "name"].map((id) => [id, byId(id).value.trim()]);
+  const json = { dataset, ...Object.fromEntries(fields.filter(([, value]) => value)) };
+  const call = { path: "models", json };
+  step.run("Fitting…", async (signal) => {
+    step.showCurl(call);
+    deliver(await follow(call, signal, watch));
+    return "Fitted.";
+  });
+});
+
+// Enter fits, as it would in a field of one line.
+byId("formula").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  byId("fit").requestSubmit();
+});

@@ -1,0 +1,51 @@
+// What a fit found: its figures, warnings and terms.
+
+import { byId, element, notices, table, tiles } from "./dom.js";
+import { count, figure, percent, pValue, tenths } from "./words.js";
+
+const TERMS = { Term: "name", Form: "", "Degrees of freedom": "number", "p-value": "number" };
+const COEFFICIENTS = {
+  Term: "name",
+  Coefficient: "name",
+  Estimate: "number",
+  "Standard error": "number",
+  "p-value": "number",
+};
+
+export function showSummary(model) {
+  const { statistics, spec } = model;
+  const left = model.rows_dropped && `${count(model.rows_dropped)} left out`;
+  const figures = tiles([
+    ["Deviance explained", percent(statistics.deviance_explained)],
+    ["Rows used", count(model.rows_used), left],
+    ["Degrees of freedom", tenths(statistics.edf)],
+    ["AIC", tenths(statistics.aic)],
+  ]);
+  const terms = model.terms.map((term) => [
+    term.name,
+    term.type.replace("_", " "),
+    tenths(term.edf),
+    pValue(term.p_value),
+  ]);
+  const coefficients = model.coefficients.map((each) => [
+    each.term,
+    each.class === undefined ? each.name : `${each.name}, for ${each.class}`,
+    figure(each.estimate),
+    figure(each.se),
+    pValue(each.p_value),
+  ]);
+  const family = `Family ${spec.family}, link ${spec.link}. Its id is `;
+  byId("figures").replaceChildren(
+    figures,
+    notices(model.warnings),
+    terms.length ? table("Terms", TERMS, terms) : "",
+    element(
+      "details",
+      {},
+      element("summary", {}, "Coefficients"),
+      table("Coefficients", COEFFICIENTS, coefficients),
+    ),
+    element("p", { className: "hint" }, family, element("code", {}, model.id), "."),
+  );
+  byId("report").href = `assets/report.html#${model.id}`;
+}
