@@ -1,0 +1,167 @@
+"""The calls that are not made on one model."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
+
+from gamserve_client import prediction
+from gamserve_client.connection import Connection, Reply, heeded
+from gamserve_client.errors import GamserveError, warn
+from gamserve_client.frames import categorical
+from gamserve_client.jobs import create
+from gamserve_client.model import Model, reference
+from gamserve_client.options import FitOptions, PredictOptions, SplitOptions
+from gamserve_client.paths import path
+from gamserve_client.progress import is_watched
+from gamserve_client.replies import Dataset
+from gamserve_client.tables import NotFrame, Rows, as_body
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+class Client:
+    """A gamserve service. Threads can share one.
+
+    `url` and `key` default to GAMSERVE_URL and GAMSERVE_API_KEY. `timeout` is the seconds for which
+    the service may be silent. Progress bars are by default shown in a terminal or a notebook.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float | None = 600,
+        retries: int = 3,
+        progress: bool | None = None,
+    ) -> None:
+        self._connection = Connection(
+            url or os.environ.get("GAMSERVE_URL") or DEFAULT_URL,
+            key or os.environ.get("GAMSERVE_API_KEY"),
+            timeout,
+            retries,
+            is_watched() if progress is None else progress,
+        )
+
+    def upload(self, rows: Rows) -> Dataset:
+        """Store a table, to fit several models to it."""
+        body = as_body(rows)
+        types = [f"{name}:category" for name in categorical(rows)]
+        # An Idempotency-Key would have the service hash, copy and sync the whole file first.
+        reply = self._connection.send(
+            "POST",
+            "/datasets",
+            repeatable=False,
+            body=body,
+            fields=None if body else rows,
+            query={"types": types} if types else None,
+        )
+        return Dataset.of(heeded(reply.json()))
+
+    def dataset(self, id: str) -> Dataset:
+        return Dataset.of(self._connection.get(path("datasets", id)))
+
+    def datasets(self) -> Iterator[Dataset]:
+        """Newest first, fetched a page at a time."""
+        return map(Dataset.of, self._connection.pages("/datasets"))
+
+    def split(self, dataset: Dataset, **options: Unpack[SplitOptions]) -> tuple[Dataset, Dataset]:
+        """A training set and a test set."""
+        split = heeded(create(self._connection, path("datasets", dataset.id, "split"), options))
+        return self.dataset(split["train"]), self.dataset(split["test"])
+
+    def fit(self, rows: Rows, formula: str | None = None, **options: Unpack[FitOptions]) -> Model:
+        """Rows that are not yet a dataset become one, which is kept if the fit succeeds."""
+        dataset = rows if isinstance(rows, Dataset) else self.upload(rows)
+        fields = {"dataset": dataset.id, **({"formula": formula} if formula else {}), **options}
+        try:
+            record = create(self._connection, "/models", fields)
+        except BaseException:
+            if dataset is not rows:
+                with suppress(GamserveError):
+                    self.delete(dataset)
+            raise
+        warn(record["warnings"])
+        return Model(self._connection, record)
+
+    def model(self, model: str) -> Model:
+        """The model that an id, a name, `name@3`, `name@alias` or `name@latest` now stands for."""
+        return Model(self._connection, self._connection.get(path("models", model)))
+
+    def models(self, name: str | None = None) -> Iterator[Model]:
+        """All the models, or a name's versions: newest first, fetched a page at a time."""
+        records = self._connection.pages("/models", name=name)
+        return (Model(self._connection, record) for record in records)
+
+    @overload
+    def predict(
+        self, model: str, rows: "pd.DataFrame", **options: Unpack[PredictOptions]
+    ) -> "pd.DataFrame": ...
+    @overload
+    def predict(
+        self, model: str, rows: "pl.DataFrame", **options: Unpack[PredictOptions]
+    ) -> "pl.DataFrame": ...
+    @overload
+    def predict(self, model: str, rows: NotFrame, **options: Unpack[PredictOptions]) -> Reply: ...
+    def predict(self, model: str, rows: Rows, **options: Unpack[PredictOptions]) -> Any:
+        """As `Model.predict`, but each call asks whichever model the name then stands for."""
+        return prediction.predict(self._connection, reference(model), rows, options)
+
+    def predict_file(
+        self,
+        model: Model | str,
+        rows: Rows,
+        format: Literal["csv", "parquet", "arrow"] = "csv",
+        **options: Unpack[PredictOptions],
+    ) -> bytes:
+        """The predictions as the content of a file, with no need of pandas or polars."""
+        if (accept := prediction.MEDIA_TYPES.get(format)) is None:
+            raise ValueError(f"Predictions come as csv, parquet or arrow, not {format!r}.")
+        return prediction.send(self._connection, reference(model), rows, options, accept).content
+
+    def compare(self, *models: Model | str) -> list[Reply]:
+        """The rows of R's `anova`: each model tested against the one before."""
+        fields = {"models": list(map(reference, models))}
+        rows: list[Reply] = self._connection.ask("/comparisons", fields)["rows"]
+        return rows
+
+    def delete(self, stored: Model | Dataset) -> None:
+        kind = "models" if isinstance(stored, Model) else "datasets"
+        self._connection.send("DELETE", path(kind, stored.id), repeatable=False)
+
+    def set_alias(self, name: str, alias: str, version: int) -> Reply:
+        """Point `name@alias` at a version. The alias `default` is what the bare name means."""
+        # A repeat could undo a move that somebody else has made since.
+        reply: Reply = self._connection.send(
+            "PUT", path("aliases", name, alias), fields={"version": version}, repeatable=False
+        ).json()
+        return reply
+
+    def alias(self, name: str, alias: str) -> Reply:
+        """Its `version` and `model`, and its `history`."""
+        return self._connection.get(path("aliases", name, alias))
+
+    def aliases(self, name: str) -> dict[str, int]:
+        """The version that each of a name's aliases points to."""
+        items = self._connection.get(path("aliases", name))["items"]
+        return {each["alias"]: each["version"] for each in items}
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        self._connection.send("DELETE", path("aliases", name, alias), repeatable=False)
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Client of {self._connection.url}>"

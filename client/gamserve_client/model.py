@@ -1,0 +1,159 @@
+"""A fitted model, and the calls that are made on it."""
+
+import base64
+import html
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+
+from gamserve_client import prediction
+from gamserve_client.connection import Connection, Reply, heeded
+from gamserve_client.errors import GamserveError
+from gamserve_client.frames import Frame, is_frame, narrowed, to_columns
+from gamserve_client.options import EffectOptions, EvaluateOptions, FoldOptions, PredictOptions
+from gamserve_client.paths import path
+from gamserve_client.replies import Curve, Picture
+from gamserve_client.summary import formula, label, printable, summary
+from gamserve_client.tables import NotFrame, Plain, Rows, request_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+MOST_DRAWN = 12
+
+
+class Model:
+    """One model, for good: moving an alias does not change it. It prints as a summary."""
+
+    def __init__(self, connection: Connection, record: Reply) -> None:
+        self._connection = connection
+        self.record = record
+        """All that the service says of it."""
+        self.id: str = record["id"]
+        self.name: str | None = record["name"]
+        self.version: int | None = record["version"]
+        self.statistics: Reply = record["statistics"]
+        self.terms: list[Reply] = record["terms"]
+        self.coefficients: list[Reply] = record["coefficients"]
+
+    @overload
+    def predict(
+        self, rows: "pd.DataFrame", **options: Unpack[PredictOptions]
+    ) -> "pd.DataFrame": ...
+    @overload
+    def predict(
+        self, rows: "pl.DataFrame", **options: Unpack[PredictOptions]
+    ) -> "pl.DataFrame": ...
+    @overload
+    def predict(self, rows: NotFrame, **options: Unpack[PredictOptions]) -> Reply: ...
+    def predict(self, rows: Rows, **options: Unpack[PredictOptions]) -> Any:
+        """A frame gets a frame of its own kind, and other rows the service's JSON reply."""
+        if is_frame(rows):
+            inputs = {each["name"] for each in self.record["inputs"]}
+            rows = narrowed(rows, inputs.union(options.get("keep") or ()))
+        return prediction.predict(self._connection, self.id, rows, options)
+
+    def partial_effect(
+        self,
+        term: str,
+        at: "Frame | Plain | None" = None,
+        hold: Mapping[str, Any] | None = None,
+        **options: Unpack[EffectOptions],
+    ) -> Curve:
+        """One term's curve with its band, on a grid or `at` some points."""
+        fields = {"term": term, "at": _points(at), "hold": hold, **options}
+        return Curve(self._connection.ask(self._path("partial-effect"), fields))
+
+    def basis(self, term: str, at: "Frame | Plain | None" = None, grid: int | None = None) -> Reply:
+        """A term's basis functions, and its polynomial in each region."""
+        fields = {"term": term, "at": _points(at), "grid": grid}
+        return self._connection.ask(self._path("basis"), fields)
+
+    def shape(self, term: str, by: object = None, level: float | None = None) -> Reply:
+        """Where a curve peaks and bottoms out, and where it surely rises or falls."""
+        return heeded(self._connection.get(self._path("shape"), term=term, by=by, level=level))
+
+    def evaluate(self, rows: Rows, **options: Unpack[EvaluateOptions]) -> Reply:
+        """Scores on rows whose responses are known."""
+        request = request_for(rows, options)
+        reply = self._connection.send("POST", self._path("evaluate"), repeatable=True, **request)
+        return heeded(reply.json())
+
+    def cross_validate(self, **folds: Unpack[FoldOptions]) -> Reply:
+        return self._connection.ask(self._path("cross-validate"), folds)
+
+    def diagnostics(self) -> Reply:
+        return heeded(self._connection.get(self._path("diagnostics")))
+
+    def plot(
+        self,
+        term: str | None = None,
+        *,
+        of: Literal["partial-effect", "basis", "selection", "diagnostics"] = "partial-effect",
+        format: Literal["svg", "png"] = "svg",
+        points: bool = False,
+        others: Sequence["Model | str"] = (),
+        **options: Unpack[EffectOptions],
+    ) -> Picture:
+        """`points` adds the training rows, and `others` those models' curves."""
+        if term is None and of != "diagnostics":
+            names = [each["name"] for each in self.terms]
+            if len(names) != 1:
+                raise ValueError(f"Name the term to plot. The model has {names or 'none'}.")
+            term = names[0]
+        query = {"term": term, "points": points or None, "with": list(map(reference, others))}
+        return Picture(format, self._content(of, format=format, **query, **options))
+
+    def report(self) -> str:
+        """One self-contained HTML page."""
+        return self._content("report").decode()
+
+    def export(self) -> Reply:
+        """The fitted function as plain data."""
+        return self._connection.get(self._path("export"), format="json")
+
+    def sql(
+        self, dialect: Literal["sqlite", "postgres", "duckdb"], keep: Sequence[str] = ()
+    ) -> str:
+        """The fitted function as one SELECT over a table `data`."""
+        return self._content("export", format="sql", dialect=dialect, keep=keep).decode()
+
+    def __str__(self) -> str:
+        return summary(self.record)
+
+    def __repr__(self) -> str:
+        return printable(f"<Model {label(self.record)}: {formula(self.record)}>")
+
+    def _repr_html_(self) -> str:
+        parts = [_text(str(self)), *(self._image(each["name"]) for each in self.terms[:MOST_DRAWN])]
+        if len(self.terms) > MOST_DRAWN:
+            parts.append(_text(f"The first {MOST_DRAWN} terms are drawn. `plot` draws any other."))
+        return "\n".join(parts)
+
+    def _image(self, term: str) -> str:
+        """In an `img`, an SVG runs nothing, and its ids cannot clash with the next plot's."""
+        try:
+            svg = base64.b64encode(self.plot(term).content).decode()
+        except GamserveError as error:
+            return _text(f"No plot of {term}: {error}")
+        source = f"data:image/svg+xml;base64,{svg}"
+        return f'<img width="480" alt="The effect of {html.escape(term)}" src="{source}">'
+
+    def _content(self, call: str, /, **query: Any) -> bytes:
+        return self._connection.send("GET", self._path(call), query=query, repeatable=True).content
+
+    def _path(self, call: str) -> str:
+        return path("models", self.id, call)
+
+
+def reference(model: Model | str) -> str:
+    return model.id if isinstance(model, Model) else model
+
+
+def _points(at: object) -> object:
+    return to_columns(at) if is_frame(at) else at
+
+
+def _text(text: str) -> str:
+    """MathJax, which would typeset what lies between two dollar signs, leaves a `pre` alone."""
+    return f'<pre style="white-space: pre-wrap">{html.escape(text)}</pre>'

@@ -1,0 +1,76 @@
+"""The calls' options, for editors and type checkers. The service says what each means at /docs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+Fields = Mapping[str, Any]
+
+
+class ReadOptions(TypedDict, total=False):
+    format: str
+    sheet: str
+    encoding: str
+    separator: str
+    decimal: Literal[".", ","]
+    date_format: str
+    types: list[str]
+    missing: list[str]
+
+
+class SplitOptions(TypedDict, total=False):
+    test: float
+    seed: int
+    stratify: str
+    group: str
+    order_by: str
+
+
+class FoldOptions(TypedDict, total=False):
+    folds: int | Literal["loo"]
+    seed: int
+    fold_column: str
+    time_column: str
+
+
+class FitOptions(TypedDict, total=False):
+    name: str
+    response: str | Fields
+    terms: Sequence[Fields]
+    family: str
+    link: str
+    where: Sequence[Fields]
+    features: Mapping[str, Fields]
+    weights: str
+    offset: str
+    exposure: str
+    select: bool
+    ar1: Fields
+    cv: FoldOptions
+    max_dropped: float
+
+
+class CurveOptions(TypedDict, total=False):
+    level: float
+    extrapolation: Literal["linear", "extend", "clamp", "error"]
+
+
+class PredictOptions(CurveOptions, total=False):
+    scale: Literal["response", "link"]
+    interval: Literal["confidence", "prediction"]
+    contributions: bool
+    on_missing: Literal["error", "null"]
+    on_unseen: Literal["error", "null"]
+    keep: list[str]
+
+
+class EffectOptions(CurveOptions, total=False):
+    grid: int
+    kind: Literal["effect", "prediction", "slope"]
+    along: str
+    band: Literal["pointwise", "simultaneous"]
+    relative_to: Any
+
+
+class EvaluateOptions(TypedDict, total=False):
+    where: Sequence[Fields]
+    by: str

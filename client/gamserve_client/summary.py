@@ -1,0 +1,100 @@
+"""A model's record as text, laid out after R's `summary.gam`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+MOST_COEFFICIENTS = 60
+
+_TESTS = {"statistic": "Statistic", "p_value": "p-value"}
+_COEFFICIENTS = {"class": "Class", "name": "Coefficient", "estimate": "Estimate", "se": "SE"}
+_TERMS = {"name": "Term", "type": "Type", "edf": "edf"}
+_FIGURES = (
+    {"r_squared": "R-squared", "adjusted_r_squared": "Adjusted", "deviance": "Deviance"},
+    {"edf": "edf", "scale": "Scale", "theta": "Theta", "power": "Power", "rho": "Rho"},
+    {"aic": "AIC", "bic": "BIC"},
+)
+
+
+def summary(record: Mapping[str, Any]) -> str:
+    coefficients = _table(record["coefficients"][:MOST_COEFFICIENTS], _COEFFICIENTS | _TESTS)
+    if (more := len(record["coefficients"]) - MOST_COEFFICIENTS) > 0:
+        coefficients.append(f"... and {more:,} more")
+    blocks = [
+        _heading(record),
+        coefficients,
+        _table(record["terms"], _TERMS | _TESTS),
+        _figures(record["statistics"]),
+        [f"Warning ({each['code']}): {each['detail']}" for each in record["warnings"]],
+    ]
+    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+
+
+def label(record: Mapping[str, Any]) -> str:
+    return f"{record['name']}@{record['version']}" if record["name"] else str(record["id"])
+
+
+def formula(record: Mapping[str, Any]) -> str:
+    """As it was written; or, for a model that was asked for as terms, their names."""
+    if written := record["request"].get("formula"):
+        return " ".join(written.split())
+    response = record["spec"]["response"]
+    if not isinstance(response, str):
+        event = (f"{field} {value}" for field, value in response.items() if field != "column")
+        response = " ".join([response["column"], *event])
+    return f"{response} ~ {' + '.join(term['name'] for term in record['terms']) or 1}"
+
+
+def printable(text: str) -> str:
+    """A name from the data must not move a terminal's cursor, or start a line."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _heading(record: Mapping[str, Any]) -> list[str]:
+    spec, dropped = record["spec"], record["rows_dropped"]
+    lines = {
+        "Model": f"{label(record)} ({record['id']})" if record["name"] else record["id"],
+        "Formula": formula(record),
+        "Family": f"{spec['family']}, {spec['link']} link",
+        "Classes": ", ".join(map(str, record.get("classes") or ())),
+        **{role.capitalize(): spec.get(role) for role in ("weights", "offset", "exposure")},
+        "Where": " and ".join(
+            f"{each['column']} {each['op']} {each['value']!r}" for each in spec.get("where") or ()
+        ),
+        "Rows": f"{record['rows_used']:,}" + (f", and {dropped:,} left out" if dropped else ""),
+    }
+    return [f"{name + ':':10}{text}" for name, text in lines.items() if text]
+
+
+def _table(rows: Sequence[Mapping[str, Any]], headings: Mapping[str, str]) -> list[str]:
+    columns = []
+    for field, heading in headings.items():
+        if rows and field in rows[0]:
+            cells = [heading, *(_cell(field, row[field]) for row in rows)]
+            align = str.ljust if field in ("class", "name", "type") else str.rjust
+            width = max(map(len, cells))
+            columns.append([align(cell, width) for cell in cells])
+    return ["  ".join(line) for line in zip(*columns, strict=True)]
+
+
+def _figures(statistics: Mapping[str, Any]) -> list[str]:
+    lines = [
+        [
+            f"{name} {_cell(field, statistics[field])}"
+            for field, name in line.items()
+            if statistics.get(field) is not None
+        ]
+        for line in _FIGURES
+    ]
+    if (share := statistics["deviance_explained"]) is not None:
+        lines[0].append(f"Deviance explained {share:.1%}")
+    return ["   ".join(line) for line in lines if line]
+
+
+def _cell(field: str, value: object) -> str:
+    if not isinstance(value, float) or field == "class":
+        return "-" if value is None else printable(str(value))
+    if field == "p_value":
+        return "<2e-16" if value < 2e-16 else f"{value:.3g}"
+    if field == "edf":
+        return f"{value:.2f}"
+    return f"{value:.1f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.4g}"
