@@ -4,9 +4,11 @@ The policies are simulated, so each estimate is printed beside the truth.
 """
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from printing import print_rows, print_table, print_terms
-from session import Reply, Session, service_url
+from printing import show
+
+from gamserve_client import Client, Curve
 
 POLICIES = 40_000
 AREAS = {"country": 1.0, "town": 1.25, "city": 1.6}
@@ -22,7 +24,7 @@ def record_risk(claim_free: ArrayLike) -> NDArray[np.float64]:
     return 0.55 + 0.45 * np.exp(-np.asarray(claim_free, float) / 3)
 
 
-def simulate() -> dict[str, list[object]]:
+def simulate() -> pd.DataFrame:
     random = np.random.default_rng(11)
     age = random.integers(18, 86, POLICIES)
     claim_free = np.minimum(random.integers(0, 16, POLICIES), age - 18)
@@ -32,46 +34,41 @@ def simulate() -> dict[str, list[object]]:
     # Drivers differ in ways that no column shows, which makes the counts negative binomial.
     claims = random.poisson(years * rate * random.gamma(0.6, 1 / 0.6, POLICIES))
     columns = {"age": age, "claim_free": claim_free, "area": area, "years": years, "claims": claims}
-    return {name: values.tolist() for name, values in columns.items()}
+    return pd.DataFrame(columns)
 
 
-def print_relativities(title: str, curve: Reply, truth: ArrayLike) -> None:
-    ratios = {field: curve[field] for field in ("ratio", "ratio_lower", "ratio_upper")}
-    print_table(title, curve["at"] | ratios | {"truth": np.asarray(truth).tolist()})
+def show_relativities(term: str, curve: Curve, truth: ArrayLike) -> None:
+    columns = (term, "ratio", "ratio_lower", "ratio_upper", "truth")
+    show(f"Relativities by {term}", curve.columns | {"truth": truth}, *columns)
 
 
 def main() -> None:
-    session = Session(service_url(__doc__))
-    split = session.split(session.post("/datasets", json=simulate())["id"], test=0.25)
+    client = Client()
+    train, test = client.split(client.upload(simulate()), test=0.25)
 
-    models, rows = {}, []
-    for family in ("poisson", "negative_binomial"):
-        model = models[family] = session.fit(
-            dataset=split["train"], formula=FORMULA, family=family, exposure="years"
-        )
-        print_terms(f"{family}: {FORMULA}", model)
-        rows.append({"family": family, "theta": None, **model["statistics"]})
-    print_rows("Which family?", rows, "family", "theta", "edf", "aic")
-    tariff = models["negative_binomial"]
+    poisson = client.fit(train, FORMULA, family="poisson", exposure="years")
+    tariff = client.fit(train, FORMULA, family="negative_binomial", exposure="years")
+    print(f"{poisson}\n\n{tariff}")
 
-    curve = session.partial_effect(tariff, term="area", relative_to="country")
-    print_relativities("Relativities by area", curve, [AREAS[name] for name in curve["at"]["area"]])
+    curve = tariff.partial_effect("area", relative_to="country")
+    show_relativities("area", curve, [AREAS[name] for name in curve["at"]["area"]])
     for term, risk, base, points in (
         ("age", age_risk, 45, [18, 21, 25, 30, 45, 60, 75, 85]),
         ("claim_free", record_risk, 0, [0, 1, 2, 4, 6, 10, 15]),
     ):
-        curve = session.partial_effect(tariff, term=term, relative_to=base, at={term: points})
-        print_relativities(f"Relativities by {term}", curve, risk(points) / risk(base))
+        curve = tariff.partial_effect(term, at={term: points}, relative_to=base)
+        show_relativities(term, curve, risk(points) / risk(base))
 
-    tenths = session.diagnostics(tariff)["calibration"]
-    print_rows("Claims per policy, by tenth of risk", tenths, "predicted", "observed", "se")
-    scores = session.evaluate(tariff, dataset=split["test"], by="area")["by"]
-    print_rows("On the test set", scores, "level", "rows", "mean_deviance")
+    tenths = tariff.diagnostics()["calibration"]
+    show("Claims per policy, by tenth of risk", tenths, "predicted", "observed", "se")
+    scores = tariff.evaluate(test, by="area")["by"]
+    show("On the test set", scores, "level", "rows", "mean_deviance")
 
-    quotes = {"age": [19, 45], "claim_free": [1, 12], "area": ["city", "country"], "years": [1, 1]}
-    reply = session.predict(tariff, data=quotes, interval="confidence")
-    expected = {field: reply[field] for field in ("prediction", "lower", "upper")}
-    print_table("Claims expected in a year of cover", quotes | expected)
+    quotes = pd.DataFrame(
+        {"age": [19, 45], "claim_free": [1, 12], "area": ["city", "country"], "years": 1}
+    )
+    expected = tariff.predict(quotes, interval="confidence")
+    show("Claims expected in a year of cover", quotes.join(expected))
 
 
 if __name__ == "__main__":

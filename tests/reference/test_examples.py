@@ -1,17 +1,18 @@
 import runpy
-import sys
 from pathlib import Path
 
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
+pytestmark = pytest.mark.filterwarnings("ignore::gamserve_client.ServiceWarning")
+
 
 @pytest.fixture
 def run_example(server, monkeypatch, capsys):
     def run(script):
         monkeypatch.syspath_prepend(EXAMPLES)
-        monkeypatch.setattr(sys, "argv", [script, server.url])
+        monkeypatch.setenv("GAMSERVE_URL", server.url)
         runpy.run_path(str(EXAMPLES / script), run_name="__main__")
         return capsys.readouterr().out
 
