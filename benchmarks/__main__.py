@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks import families, fits, pictures, report, search, serving, timing
+from benchmarks import client, families, fits, pictures, report, search, serving, timing
 from benchmarks.bench import Options
 from benchmarks.models import MODELS
 from benchmarks.tasks import TASKS
@@ -33,7 +33,7 @@ def main() -> None:
         for rows in families.TARGETS
         if all(word in model.name(rows) for word in words)
     ]
-    others = search.ROWS | serving.ROWS | pictures.ROWS
+    others = search.ROWS | serving.ROWS | pictures.ROWS | client.ROWS
     served = [name for name in others if all(word in name for word in words)]
     if not workloads and not tasks and not models and not served:
         parser.error("no row's name holds all of those words; --list shows the names")
