@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from schemas.errors import InputError, TooLargeError, listing
+from schemas.foreign import ForeignRequest
 from schemas.validation import Path, spell, validated
 from service.nesting import is_deeper_than
 from service.settings import MB, Settings
@@ -44,12 +45,17 @@ async def read_json(request: Request, schema: type[S], settings: Settings, defau
 
     An empty body stands for `default`, if that is a `schema`.
     """
-    chunks = stream(
-        request, settings.max_json_mb, "Upload the rows to /datasets, and send their id."
-    )
-    body = b"".join([chunk async for chunk in chunks])
+    body = await read_body(request, settings, "Upload the rows to /datasets, and send their id.")
     if not body and isinstance(default, schema):
         return default
+    return await parse_json(body, schema, settings)
+
+
+async def read_body(request: Request, settings: Settings, remedy: str) -> bytes:
+    return b"".join([chunk async for chunk in stream(request, settings.max_json_mb, remedy)])
+
+
+async def parse_json(body: bytes, schema: type[S], settings: Settings) -> S:
     if len(body) <= SMALL_BODY:
         return _parse(body, schema, settings)
     return await run_in_threadpool(_parse, body, schema, settings)
@@ -74,7 +80,7 @@ def _parse(body: bytes, schema: type[S], settings: Settings) -> S:
     try:
         document = orjson.loads(body)
     except orjson.JSONDecodeError as error:
-        raise _malformed(body, error) from None
+        document = _with_non_finite(body, schema, error)
     if len(body) > settings.max_options_kb * 1024 and isinstance(document, dict):
         _admit_options(document, schema, settings.max_options_kb)
     return validated(schema, document)
@@ -82,26 +88,29 @@ def _parse(body: bytes, schema: type[S], settings: Settings) -> S:
 
 def _admit_options(document: dict[str, object], schema: type[BaseModel], limit_kb: int) -> None:
     """Validation can take a hundred times the memory of what it checks, except for a table."""
-    tables = _TABLE_FIELDS & schema.model_fields.keys()
-    options = {name: value for name, value in document.items() if name not in tables}
-    if len(orjson.dumps(options)) > limit_kb * 1024:
+    usual = _TABLE_FIELDS & schema.model_fields.keys()
+    tables = schema.tables if issubclass(schema, ForeignRequest) else usual
+    if len(pydantic_core.to_json(document, exclude=tables)) > limit_kb * 1024:
         raise InputError(
             "limit_exceeded",
             f"Apart from its rows, the request is over the limit of {limit_kb:,} KB. Ask for "
-            f"less. Its fields are {listing(options)}.",
+            f"less. Its fields are {listing(name for name in document if name not in usual)}.",
         )
 
 
-def _malformed(body: bytes, error: orjson.JSONDecodeError) -> InputError:
-    """Python's `json` writes NaN and Infinity, which JSON lacks: look for them, to name one."""
+def _with_non_finite(body: bytes, schema: type[BaseModel], error: orjson.JSONDecodeError) -> object:
+    """Python's `json` writes NaN and Infinity, which JSON lacks: take them, or else name one."""
+    malformed = InputError("invalid_json", f"The body must be a JSON object, in UTF-8: {error}.")
     try:
         lenient = pydantic_core.from_json(body, allow_inf_nan=True)
     except ValueError:
-        lenient = None
+        raise malformed from None
+    if issubclass(schema, ForeignRequest):
+        return lenient
     if path := next(_non_finite(lenient, ()), None):
         detail = f"{spell(path)} is not a finite number. Send null for a missing value."
-        return InputError("not_finite", detail)
-    return InputError("invalid_json", f"The body must be a JSON object, in UTF-8: {error}.")
+        raise InputError("not_finite", detail)
+    raise malformed
 
 
 def _non_finite(value: object, path: Path) -> Iterator[Path]:

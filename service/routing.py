@@ -54,10 +54,12 @@ class Route(APIRoute):
 
         return json_or_file
 
+    async def read(self, request: Request, schema: Any, default: object) -> object:
+        return await read_json(request, schema, runtime(request).settings, default)
+
     async def _read_body(self, request: Request) -> Response:
         field = self.dependant.body_params[0].field_info
-        schema: Any = field.annotation
-        body = await read_json(request, schema, runtime(request).settings, field.default)
+        body = await self.read(request, field.annotation, field.default)
         guard_stored_rows(request, body)
         reply: Response = await self.endpoint(request, body=body, **request.path_params)
         return reply

@@ -42,6 +42,10 @@ models.values = ["{model}"]
 "body.response" = {{ dictionary = "columns", probability = 0.9 }}
 "body.terms[*].column" = {{ dictionary = "columns", probability = 0.9 }}
 "body.models[*]" = {{ dictionary = "models", probability = 0.9 }}
+
+[[operations]]
+include-path-regex = "^/v2/models/|/invocations$"
+parameters = {{ "path.model" = "wage", "path.version" = "1" }}
 """
 
 
@@ -49,6 +53,9 @@ def real_ids(server: Server) -> dict[str, str]:
     dataset = server.api.post("/datasets", content=WAGES.read_bytes()).json()["id"]
     fit = {"dataset": dataset, "formula": FORMULA}
     job = server.api.post("/models", json=fit, headers={"Prefer": "respond-async"}).json()["id"]
+    # Drawn tensors never have a model's columns, but the described examples have this one's.
+    named = {"name": "wage", "formula": "wage ~ s(age) + education"}
+    server.api.post("/models", json=fit | named).raise_for_status()
     return {
         "dataset": dataset,
         "job": job,

@@ -1,0 +1,132 @@
+"""A request in the Open Inference Protocol, with Triton's extension for binary tensors."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, Strict, model_validator
+
+from schemas.base import Schema
+from schemas.foreign import ForeignRequest, refuse_repeats
+from schemas.prediction import PredictOptions
+from schemas.validation import validated
+
+Datatype = Literal[
+    "BOOL",
+    "INT8",
+    "INT16",
+    "INT32",
+    "INT64",
+    "UINT8",
+    "UINT16",
+    "UINT32",
+    "UINT64",
+    "BF16",
+    "FP16",
+    "FP32",
+    "FP64",
+    "BYTES",
+]
+OutputName = Literal[
+    "prediction", "class", "se", "lower", "upper", "extrapolated", "baseline", "contributions"
+]
+Size = Annotated[int, Strict(), Field(ge=0, lt=2**63)]
+
+_IMPLIED: dict[OutputName, dict[str, object]] = {
+    "se": {"interval": "confidence"},
+    "lower": {"interval": "confidence"},
+    "upper": {"interval": "confidence"},
+    "baseline": {"contributions": True},
+    "contributions": {"contributions": True},
+}
+
+
+class InputParameters(Schema):
+    binary_data_size: Size | None = None
+    """In place of `data`: how many of the bytes that follow the JSON are this input's."""
+
+
+class InputTensor(Schema):
+    """One column."""
+
+    name: str
+    """The column's name."""
+    shape: list[Size]
+    """`[rows]` or `[rows, 1]`."""
+    datatype: Datatype
+    """How the values are written. They are read as the type that the model was fitted on."""
+    data: list[Any] | None = None
+    """The values, flat or nested as the shape is, with null for a missing one."""
+    parameters: InputParameters = InputParameters()
+    """Where the values are, if they are binary."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.shape or self.shape[1:] not in ([], [1]):
+            raise ValueError(
+                f"{self.name!r} has the shape {self.shape}. Send each column as an input of its "
+                "own, with the shape [rows] or [rows, 1]"
+            )
+        if (self.data is None) == (self.parameters.binary_data_size is None):
+            raise ValueError(f"{self.name!r} needs either data or parameters.binary_data_size")
+        return self
+
+
+class OutputParameters(Schema):
+    binary_data: bool | None = None
+    """Send this output as bytes after the JSON. By default, as `binary_data_output` says."""
+
+
+class RequestedOutput(Schema):
+    name: OutputName
+    """One of the outputs in the model's metadata."""
+    parameters: OutputParameters = OutputParameters()
+    """How to send it."""
+
+
+class InferParameters(PredictOptions):
+    binary_data_output: bool = False
+    """Send the outputs as bytes after the JSON."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        """An output can imply an option, so `InferRequest.options` makes this check."""
+        return self
+
+
+class InferRequest(ForeignRequest):
+    """The columns to predict from, and the outputs wanted."""
+
+    tables: ClassVar = {"inputs": {"__all__": {"data"}}}
+
+    id: str | None = None
+    """Any text, which the reply repeats."""
+    model_name: str | None = None
+    """KServe's client sends this. The path chooses the model."""
+    inputs: list[InputTensor] = Field(min_length=1)
+    """One for each column, matched by name."""
+    outputs: list[RequestedOutput] = Field(default_factory=list)
+    """By default `prediction`, a classifier's `class`, and what the parameters add. Naming `se`,
+    `lower` or `upper` implies a confidence interval."""
+    parameters: InferParameters = InferParameters()
+    """The options of `/predict`."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats("inputs", (tensor.name for tensor in self.inputs))
+        refuse_repeats("outputs", (output.name for output in self.outputs))
+        for tensor in self.inputs:
+            if tensor.shape[0] != self.rows:
+                raise ValueError(
+                    f"{tensor.name!r} has {tensor.shape[0]:,} rows, but {self.inputs[0].name!r} "
+                    f"has {self.rows:,}. Give every input the same number"
+                )
+        return self
+
+    @property
+    def rows(self) -> int:
+        return self.inputs[0].shape[0]
+
+    def options(self) -> PredictOptions:
+        given = self.parameters.model_dump(exclude={"binary_data_output"}, exclude_defaults=True)
+        for output in self.outputs:
+            given = _IMPLIED.get(output.name, {}) | given
+        return validated(PredictOptions, given)

@@ -1,0 +1,97 @@
+"""MLflow's scoring payloads."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from schemas.base import Level, Notice, Schema, optional
+from schemas.foreign import ForeignRequest, refuse_repeats
+from schemas.prediction import PredictOptions
+from schemas.table import JsonTable
+
+_FORMS = ("dataframe_split", "dataframe_records", "instances", "inputs")
+
+
+class SplitFrame(Schema):
+    """What pandas' `to_dict(orient="split")` gives."""
+
+    columns: list[str]
+    """The columns' names."""
+    data: list[list[Any]] = Field(fail_fast=True)
+    """The rows, each with one value per column."""
+    index: list[Any] | None = None
+    """The rows' labels, which play no part: answers are in the rows' order."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse_repeats("columns", self.columns)
+        for row, values in enumerate(self.data):
+            if len(values) != len(self.columns):
+                raise ValueError(
+                    f"row {row} has {len(values):,} values for {len(self.columns):,} columns. "
+                    "Give it one for each, with null for a missing one"
+                )
+        return self
+
+
+class InvocationRequest(ForeignRequest):
+    """The rows to predict, in one of four forms."""
+
+    tables: ClassVar = dict.fromkeys(_FORMS, True) | {"dataframe_split": {"data", "index"}}
+
+    dataframe_split: SplitFrame | None = None
+    """The columns' names, and an array for each row."""
+    dataframe_records: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None
+    """An object for each row."""
+    instances: JsonTable | None = None
+    """An object for each row, or an array for each column."""
+    inputs: JsonTable | None = None
+    """The same as `instances`."""
+    params: PredictOptions = PredictOptions()
+    """The options of `/predict`."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self._given()) != 1:
+            raise ValueError(f"give the rows as exactly one of {', '.join(_FORMS)}")
+        return self
+
+    @property
+    def rows(self) -> SplitFrame | JsonTable:
+        return self._given()[0]
+
+    def _given(self) -> list[SplitFrame | JsonTable]:
+        return [rows for form in _FORMS if (rows := getattr(self, form)) is not None]
+
+
+Answer = float | dict[str, float | None] | None
+
+
+class RowAnswers(Schema):
+    """One row's answers. In a multinomial model, each number is an object by class."""
+
+    prediction: Answer
+    """The fitted mean, on the scale asked."""
+    likeliest: Annotated[Level | None, Field(alias="class")] = optional()
+    """For a classifier: the likeliest class."""
+    se: Answer = optional()
+    """With `interval`: the standard error of the mean."""
+    lower: Answer = optional()
+    """With `interval`: its lower end."""
+    upper: Answer = optional()
+    """With `interval`: its upper end."""
+    baseline: Answer = optional()
+    """With `contributions`: the link-scale prediction where every effect is zero."""
+    contributions: dict[str, Answer] | None = optional()
+    """With `contributions`: each term's centred effect, on the link scale."""
+
+
+class InvocationReply(Schema):
+    predictions: list[float | RowAnswers | None]
+    """A number for each row; or an object, with `interval`, `contributions` or a multinomial."""
+    model: str
+    """The id of the model that answered."""
+    extrapolated: list[int]
+    """The rows that lie outside the training range, counted from 0."""
+    warnings: list[Notice]
+    """What the caller should know about the answers."""

@@ -1,0 +1,1 @@
+"""Translating between other model servers' messages and this service's predictions."""
