@@ -27,6 +27,10 @@ class NotFoundError(ServiceError):
     status = 404
 
 
+class UnacceptableError(ServiceError):
+    status = 406
+
+
 class ConflictError(ServiceError):
     status = 409
 

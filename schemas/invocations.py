@@ -70,8 +70,10 @@ Answer = float | dict[str, float | None] | None
 class RowAnswers(Schema):
     """One row's answers. In a multinomial model, each number is an object by class."""
 
-    prediction: Answer
+    prediction: Answer = optional()
     """The fitted mean, on the scale asked."""
+    probabilities: dict[str, float | None] | None = optional()
+    """In place of `prediction`, for a multinomial model on the response scale."""
     likeliest: Annotated[Level | None, Field(alias="class")] = optional()
     """For a classifier: the likeliest class."""
     se: Answer = optional()

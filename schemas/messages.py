@@ -1,6 +1,6 @@
 """The requests and replies that wrap the engine's values for HTTP."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, Json
 
@@ -15,7 +15,12 @@ from schemas.prediction import PredictOptions
 from schemas.shape import Shape
 
 
-class PredictRequest(PredictOptions, RowSource):
+class Keeping(Schema):
+    keep: list[str] = Field(default_factory=list, max_length=1000)
+    """Columns to copy into the reply, such as an id."""
+
+
+class PredictRequest(Keeping, PredictOptions, RowSource):
     """The rows to predict, and what to say about each."""
 
 
@@ -23,7 +28,7 @@ class EvaluateRequest(EvaluateOptions, RowSource):
     """The rows to score, which must have the response too."""
 
 
-class PredictQuery(PredictOptions, ReadOptions):
+class PredictQuery(Keeping, PredictOptions, ReadOptions):
     """For a body that is a file: how to read it, and what to say about each row."""
 
 
@@ -58,6 +63,8 @@ class PredictReply(ModelReply):
     """With `contributions`: the link-scale prediction where every effect is zero."""
     contributions: dict[str, Series] | None = optional()
     """With `contributions`: each term's centred effect, on the link scale."""
+    keep: dict[str, list[Any]] | None = optional()
+    """With `keep`: those columns, as they were sent."""
     extrapolated: list[int]
     """The rows that lie outside the training range, counted from 0."""
     warnings: list[Notice]
@@ -93,6 +100,11 @@ class PageQuery(Schema):
     """The most items to list."""
     cursor: str | None = None
     """The `next_cursor` of the page before."""
+
+
+class ModelQuery(PageQuery):
+    name: str | None = None
+    """List only the versions of this name."""
 
 
 class Page(Schema):
@@ -132,3 +144,5 @@ class Problem(Schema):
     """A stable name for the kind of error."""
     detail: str
     """The column, row, level or field at fault, and what to do about it."""
+    error: str | None = optional()
+    """Under `/v2`: the `detail` again, where the Open Inference Protocol's clients look for it."""

@@ -10,6 +10,7 @@ from schemas.base import Schema
 from schemas.datasets import ColumnInfo
 from schemas.errors import InputError
 from schemas.formula import translate
+from schemas.releases import Name
 from schemas.spec import FitOptions, Response, Spec
 from schemas.summary import FitSummary
 from schemas.table import JsonTable
@@ -41,6 +42,8 @@ class FitRequest(FitOptions, RowSource):
     """In place of `formula`: a column's name, or an event defined on a column."""
     terms: list[Term] | None = None
     """With `response`: the terms, whose effects add up. There is always an intercept."""
+    name: Name | None = None
+    """The fit becomes the next version of this name. Its first takes the alias `default`."""
 
     @model_validator(mode="after")
     def _check_model(self) -> Self:
@@ -70,11 +73,13 @@ class Provenance(Schema):
     id: str
     """The model's id."""
     name: str | None = None
-    """Always null: a model is known by its id."""
+    """The name that it was fitted with, if any."""
     version: int | None = None
-    """Always null, like `name`."""
+    """Its number among the fits of that name, from 1. A number is never reused."""
     dataset: str
     """The id of the dataset that it was fitted on, which may since have been deleted."""
+    dataset_sha256: str
+    """That dataset's hash."""
     request: dict[str, Any]
     """What was asked, with the id of its dataset in place of any inline `data`."""
     created: datetime

@@ -1,7 +1,7 @@
 """Asking a model for predictions."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,9 +50,25 @@ class Predictions:
     prediction: Answers
     extrapolated: NDArray[np.intp]
     warnings: list[Notice]
+    unanswered: int
+    """The number of rows whose answers are null."""
     se: Answers | None = None
     lower: Answers | None = None
     upper: Answers | None = None
     classes: list[Level | None] | None = None
     baseline: float | dict[str, float] | None = None
     contributions: dict[str, Answers] | None = None
+
+    def fields(self, scale: str) -> dict[str, Any]:
+        """The answers that were asked for, by their names in a reply."""
+        are_probabilities = isinstance(self.prediction, dict) and scale == "response"
+        fields = {
+            "probabilities" if are_probabilities else "prediction": self.prediction,
+            "class": self.classes,
+            "se": self.se,
+            "lower": self.lower,
+            "upper": self.upper,
+            "baseline": self.baseline,
+            "contributions": self.contributions,
+        }
+        return {name: value for name, value in fields.items() if value is not None}

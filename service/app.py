@@ -4,22 +4,60 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from service import __version__, openapi
 from service.chores import chores
 from service.gate import Gate
 from service.keys import Keyring
+from service.observer import Observer
 from service.problems import handle_problems
-from service.routes import datasets, export, health, jobs, judging, models, pictures, predictions
+from service.routes import (
+    aliases,
+    datasets,
+    export,
+    health,
+    jobs,
+    judging,
+    metrics,
+    models,
+    pages,
+    pictures,
+    predictions,
+    protocols,
+)
 from service.runtime import start
 from service.settings import Settings
 from service.worker_process import die_with_parent
 
-SUBJECTS = (predictions, models, export, judging, pictures, datasets, jobs, health)
-TAGS = ("Datasets", "Models", "Predictions", "Judging", "Pictures", "Jobs", "Health")
+SUBJECTS = (
+    predictions,
+    protocols,
+    models,
+    aliases,
+    export,
+    judging,
+    pictures,
+    datasets,
+    jobs,
+    health,
+    metrics,
+    pages,
+)
+TAGS = (
+    "Datasets",
+    "Models",
+    "Aliases",
+    "Predictions",
+    "Protocols",
+    "Judging",
+    "Pictures",
+    "Jobs",
+    "Health",
+)
 
 
-def create_app() -> FastAPI:
+def create_app() -> ASGIApp:
     settings = Settings()
 
     @asynccontextmanager
@@ -36,6 +74,7 @@ def create_app() -> FastAPI:
         description=openapi.INTRODUCTION,
         openapi_tags=[{"name": name} for name in TAGS],
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
         separate_input_output_schemas=False,
         # Routes are tried in order, and one flat list is quicker than included routers.
@@ -44,4 +83,4 @@ def create_app() -> FastAPI:
     )
     app.add_middleware(Gate)
     handle_problems(app)
-    return app
+    return Observer(app, settings.access_log)

@@ -1,39 +1,37 @@
 """The models that a serving process keeps loaded."""
 
 import asyncio
+import threading
 import time
 from dataclasses import dataclass
 
 from cachetools import LRUCache
 from starlette.concurrency import run_in_threadpool
 
-from fitting import Model
-from schemas.errors import ServiceError, UnavailableError
+from schemas.errors import NotFoundError, UnavailableError
+from schemas.releases import LATEST
+from service.loading import Loaded, footprint, load
 from storage.store import Store
 
 TRUSTED_SECONDS = 0.5
-"""How long a model answers before the catalog is asked whether another process deleted it."""
+"""How long a reference answers before the catalog is asked whether it still means that model."""
 
 PATIENCE_SECONDS = 0.4
 """How long a loaded model's answers wait for a catalog that is locked or slow."""
 
-OVERHEAD = 32 * 1024
-"""An allowance for the Python objects around a model's arrays."""
-
-
-def footprint(model: Model) -> int:
-    return model.nbytes + OVERHEAD
+MOST_REFERENCES = 20_000
 
 
 @dataclass(frozen=True, slots=True)
-class _Entry:
-    model: Model
-    trusted_until: float
+class _Meaning:
+    id: str
+    asked: float
+    """When the catalog was asked."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Refresh:
-    task: asyncio.Task[Model]
+    task: asyncio.Task[Loaded]
     patient_until: float
 
 
@@ -43,54 +41,61 @@ class ModelCache:
     def __init__(self, store: Store, capacity: int, warming: asyncio.Task[None]) -> None:
         self._store = store
         self._warming = warming
+        self._changed = 0.0
         self._refreshing: dict[str, _Refresh] = {}
+        self._meanings: LRUCache[str, _Meaning] = LRUCache(MOST_REFERENCES)
+        self._lock = threading.Lock()
         # A model that is larger than the whole cache takes all of it.
-        self._entries: LRUCache[str, _Entry] = LRUCache(
-            capacity, lambda entry: min(footprint(entry.model), capacity)
+        self._models: LRUCache[str, Loaded] = LRUCache(
+            capacity, lambda loaded: min(footprint(loaded), capacity)
         )
 
-    async def get(self, model_id: str) -> Model:
-        entry = self._entries.get(model_id)
-        if entry is not None and time.monotonic() < entry.trusted_until:
-            return entry.model
-        if model_id not in self._refreshing:
-            task = asyncio.create_task(self._refresh(model_id, entry))
-            self._refreshing[model_id] = _Refresh(task, time.monotonic() + PATIENCE_SECONDS)
-        refresh = self._refreshing[model_id]
-        if entry is not None:
+    async def get(self, reference: str) -> Loaded:
+        meaning = self._meanings.get(reference)
+        kept = self._kept(meaning.id) if meaning else None
+        if meaning and kept and self._is_trusted(reference, meaning):
+            return kept
+        if reference not in self._refreshing:
+            task = asyncio.create_task(self._refresh(reference, kept))
+            self._refreshing[reference] = _Refresh(task, time.monotonic() + PATIENCE_SECONDS)
+        refresh = self._refreshing[reference]
+        if kept:
             await asyncio.wait([refresh.task], timeout=refresh.patient_until - time.monotonic())
             if not refresh.task.done():
-                return entry.model
+                return kept
         return await asyncio.shield(refresh.task)
 
-    async def forget(self, model_id: str) -> None:
-        """Drop a deleted model, even if a load that began before its deletion is under way."""
-        if model_id in self._refreshing:
-            await asyncio.wait([self._refreshing[model_id].task])
-        self._entries.pop(model_id, None)
+    async def distrust(self) -> None:
+        """Have the caller who deleted a model or moved an alias see so in the next reply."""
+        self._changed = time.monotonic()
+        if under_way := [refresh.task for refresh in self._refreshing.values()]:
+            await asyncio.wait(under_way)
 
-    async def _refresh(self, model_id: str, stale: _Entry | None) -> Model:
+    def _is_trusted(self, reference: str, meaning: _Meaning) -> bool:
+        """Whoever asks for the latest version may just have fitted it, in any process."""
+        is_recent = meaning.asked > max(self._changed, time.monotonic() - TRUSTED_SECONDS)
+        return is_recent and not reference.endswith(f"@{LATEST}")
+
+    def _kept(self, id: str) -> Loaded | None:
+        with self._lock:
+            return self._models.get(id)
+
+    async def _refresh(self, reference: str, stale: Loaded | None) -> Loaded:
         try:
             # Until then, a prediction would compile its kernels on the event loop.
             await self._warming
-            trusted_until = time.monotonic() + TRUSTED_SECONDS
-            model = await run_in_threadpool(self._fetch, model_id, stale)
-            self._entries[model_id] = _Entry(model, trusted_until)
-            return model
-        except ServiceError:
-            self._entries.pop(model_id, None)
+            asked = time.monotonic()
+            loaded = await run_in_threadpool(load, self._store, reference, self._kept)
+        except NotFoundError:
+            self._meanings.pop(reference, None)
             raise
-        finally:
-            del self._refreshing[model_id]
-
-    def _fetch(self, model_id: str, stale: _Entry | None) -> Model:
-        if stale is not None and self._may_exist(model_id):
-            return stale.model
-        return Model.from_plain(self._store.models.load(model_id))
-
-    def _may_exist(self, model_id: str) -> bool:
-        """A loaded model goes on answering while the catalog is down."""
-        try:
-            return self._store.models.exists(model_id)
         except UnavailableError:
-            return True
+            if stale is None:
+                raise
+            loaded = stale
+        finally:
+            del self._refreshing[reference]
+        self._meanings[reference] = _Meaning(loaded.id, asked)
+        with self._lock:
+            self._models[loaded.id] = loaded
+        return loaded

@@ -1,12 +1,15 @@
 """What each subcommand of `gamserve` does."""
 
 import os
+import signal
 import sys
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
 
+from service import logs
 from service.keys import is_loopback
 from service.settings import Settings
 from storage.backup import back_up
@@ -25,19 +28,24 @@ def serve(settings: Settings) -> None:
     if not os.access(Path(__file__).parent, os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir.resolve() / "kernels"))
         os.environ.setdefault("MPLCONFIGDIR", str(settings.data_dir.resolve() / "fonts"))
-    uvicorn.run(
-        "service.app:create_app",
-        factory=True,
-        host=settings.host,
-        port=settings.port,
-        workers=settings.workers,
-        access_log=settings.access_log,
-        ws="none",
-        proxy_headers=False,
-        server_header=False,
-        # The default of 5 seconds takes a worker that is importing on a busy machine for hung.
-        timeout_worker_healthcheck=60,
-    )
+    # uvicorn raises SIGTERM again once it has drained, which would otherwise skip the clean-up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with TemporaryDirectory(prefix="gamserve-metrics-") as counts:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+        uvicorn.run(
+            "service.app:create_app",
+            factory=True,
+            host=settings.host,
+            port=settings.port,
+            workers=settings.workers,
+            log_config=logs.CONFIG,
+            access_log=False,
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            # The default of 5 seconds takes a worker that is importing on a busy machine for hung.
+            timeout_worker_healthcheck=60,
+        )
 
 
 def add_key(settings: Settings, scope: KeyScope, label: str) -> None:

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from service.keys import Keyring, is_loopback
 from service.problems import problem, refusal
-from service.scopes import OPEN_PATHS, needs_admin, predict_key_may
+from service.scopes import is_open, needs_admin, predict_key_may
 
 Headers = Mapping[bytes, bytes]
 
@@ -24,7 +24,7 @@ class Gate:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_guarded = scope["type"] == "http" and scope["path"] not in OPEN_PATHS
+        is_guarded = scope["type"] == "http" and not is_open(scope["path"])
         refused = _check(scope) if is_guarded else None
         await (refused or self._app)(scope, receive, send)
 

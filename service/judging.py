@@ -8,6 +8,7 @@ from schemas.messages import EvaluateQuery, EvaluateRequest
 from schemas.table import Table
 from service.bodies import encode
 from service.jobs.call import Call, FileCall
+from service.loading import Loaded
 from service.workshop import Workshop
 from storage.tables import parse_columns, read_as, read_file_as
 
@@ -22,17 +23,19 @@ class Evaluate(Call):
         self._read(workshop)
 
     def run(self, workshop: Workshop) -> bytes:
-        model, table = self._read(workshop)
-        scores = fitting.evaluate(model, table, self.request, workshop.settings, workshop.threads)
-        return encode({"model": self.model, **scores.model_dump()})
+        loaded, table = self._read(workshop)
+        scores = fitting.evaluate(
+            loaded.model, table, self.request, workshop.settings, workshop.threads
+        )
+        return encode({"model": loaded.id, **scores.model_dump()})
 
-    def _read(self, workshop: Workshop) -> tuple[Model, Table]:
-        model, datasets = workshop.model(self.model), workshop.store.datasets
-        inputs, others = fitting.evaluation_columns(model, self.request)
+    def _read(self, workshop: Workshop) -> tuple[Loaded, Table]:
+        loaded, datasets = workshop.load(self.model), workshop.store.datasets
+        inputs, others = fitting.evaluation_columns(loaded.model, self.request)
         if (dataset := self.request.dataset) is not None:
-            return model, {**datasets.load_as(dataset, inputs), **datasets.load(dataset, others)}
+            return loaded, {**datasets.load_as(dataset, inputs), **datasets.load(dataset, others)}
         rows = self.request.data or []
-        return model, {**read_as(rows, inputs), **parse_columns(rows, others)}
+        return loaded, {**read_as(rows, inputs), **parse_columns(rows, others)}
 
 
 class EvaluateFile(FileCall):
@@ -46,13 +49,13 @@ class EvaluateFile(FileCall):
         super().check(workshop)
 
     def run(self, workshop: Workshop) -> bytes:
-        model = workshop.model(self.model)
-        batch = read_file_as(self.source, *fitting.evaluation_columns(model, self.query))
+        loaded = workshop.load(self.model)
+        batch = read_file_as(self.source, *fitting.evaluation_columns(loaded.model, self.query))
         scores = fitting.evaluate(
-            model, batch.table, self.query, workshop.settings, workshop.threads
+            loaded.model, batch.table, self.query, workshop.settings, workshop.threads
         )
         warnings = batch.warnings + scores.warnings
-        return encode({"model": self.model, **scores.model_dump(), "warnings": warnings})
+        return encode({"model": loaded.id, **scores.model_dump(), "warnings": warnings})
 
 
 class CrossValidate(Call):
@@ -65,16 +68,16 @@ class CrossValidate(Call):
         self._read(workshop)
 
     def run(self, workshop: Workshop) -> bytes:
-        model, table = self._read(workshop)
+        loaded, table = self._read(workshop)
         scores = fitting.cross_validate(
-            model, table, self.folds, workshop.settings, workshop.threads
+            loaded.model, table, self.folds, workshop.settings, workshop.threads
         )
-        return encode({"model": self.model, **scores.model_dump()})
+        return encode({"model": loaded.id, **scores.model_dump()})
 
-    def _read(self, workshop: Workshop) -> tuple[Model, Table]:
-        model = workshop.model(self.model)
-        names = fitting.cross_validation_columns(model, self.folds)
-        return model, workshop.training_data(self.model, names)
+    def _read(self, workshop: Workshop) -> tuple[Loaded, Table]:
+        loaded = workshop.load(self.model)
+        names = fitting.cross_validation_columns(loaded.model, self.folds)
+        return loaded, workshop.training_data(loaded.id, names)
 
 
 class Diagnose(Call):
@@ -86,9 +89,9 @@ class Diagnose(Call):
         _as_fitted(workshop, self.model)
 
     def run(self, workshop: Workshop) -> bytes:
-        model, table = _as_fitted(workshop, self.model)
+        id, model, table = _as_fitted(workshop, self.model)
         checks = fitting.diagnose(model, table, workshop.settings, workshop.threads)
-        return encode({"model": self.model, **checks.model_dump()})
+        return encode({"model": id, **checks.model_dump()})
 
 
 class Compare(Call):
@@ -101,10 +104,11 @@ class Compare(Call):
             _as_fitted(workshop, each)
 
     def run(self, workshop: Workshop) -> bytes:
-        entrants = [fitting.Entrant(id, *_as_fitted(workshop, id)) for id in self.request.models]
+        entrants = [fitting.Entrant(*_as_fitted(workshop, each)) for each in self.request.models]
         return encode(fitting.compare(entrants, workshop.settings, workshop.threads))
 
 
-def _as_fitted(workshop: Workshop, model_id: str) -> tuple[Model, Table]:
-    model = workshop.model(model_id)
-    return model, workshop.training_data(model_id, model.summary.spec.reads)
+def _as_fitted(workshop: Workshop, reference: str) -> tuple[str, Model, Table]:
+    loaded = workshop.load(reference)
+    table = workshop.training_data(loaded.id, loaded.model.summary.spec.reads)
+    return loaded.id, loaded.model, table

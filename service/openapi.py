@@ -7,7 +7,7 @@ from fastapi import Body, FastAPI, Path
 from schemas.datasets import ReadOptions
 from schemas.messages import Problem
 from service.problems import MEDIA_TYPE
-from service.scopes import OPEN_PATHS
+from service.scopes import is_open
 
 INTRODUCTION = """Fit, store and serve generalized additive models.
 
@@ -21,7 +21,9 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
     }
 }
 
-ModelId = Annotated[str, Path(description="The model's id.")]
+ModelId = Annotated[
+    str, Path(description="An id, `name@3`, `name@alias`, `name@latest` or a bare name.")
+]
 DatasetId = Annotated[str, Path(description="The dataset's id.")]
 
 
@@ -35,7 +37,7 @@ class DescribedApp(FastAPI):
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         for path, operations in description["paths"].items():
             for operation in operations.values():
-                operation["security"] = [] if path in OPEN_PATHS else [{"key": []}, {}]
+                operation["security"] = [] if is_open(path) else [{"key": []}, {}]
         return description
 
 

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
 
 from schemas.errors import BusyError, ServiceError
 from schemas.messages import Problem
@@ -18,13 +19,26 @@ _LONGEST_DETAIL = 4000
 """A detail quotes names and values, which a caller can make as long as a body."""
 
 
+class _ProblemReply(Response):
+    def __init__(self, body: Problem, headers: Mapping[str, str] | None) -> None:
+        super().__init__(body.model_dump_json(), body.status, headers, MEDIA_TYPE)
+        self._problem = body
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].startswith("/v2"):
+            body = self._problem.model_copy(update={"error": self._problem.detail})
+            self.body = body.model_dump_json().encode()
+            self.headers["content-length"] = str(len(self.body))
+        await super().__call__(scope, receive, send)
+
+
 def problem(
     status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     if len(detail) > _LONGEST_DETAIL:
         detail = f"{detail[: _LONGEST_DETAIL // 2]} ... {detail[-_LONGEST_DETAIL // 2 :]}"
     body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
-    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+    return _ProblemReply(body, headers)
 
 
 def refusal(error: ServiceError) -> Response:

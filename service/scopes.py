@@ -8,8 +8,7 @@ from starlette.routing import compile_path
 
 from schemas.errors import ForbiddenError
 
-OPEN_PATHS = frozenset({"/health/live", "/health/ready", "/docs", "/openapi.json"})
-"""These need no key."""
+_OPEN = re.compile(r"(/v2)?/health/(live|ready)|/(docs|openapi\.json|assets/.*)?")
 
 PREDICT_CALLS = (
     "POST /models/{model}/predict",
@@ -22,6 +21,11 @@ PREDICT_CALLS = (
     "GET /models/{model}/shape",
     "GET /models/{model}/export",
     "GET /models/{model}",
+    "POST /models/{model}/invocations",
+    "GET /v2",
+    "GET /v2/{call:path}",
+    "POST /v2/{call:path}",
+    "GET /metrics",
 )
 """A `predict` key may make these, which show no stored rows and store nothing."""
 
@@ -31,6 +35,11 @@ def _patterns(calls: Iterable[str]) -> list[tuple[str, re.Pattern[str]]]:
 
 
 _PREDICT = _patterns(PREDICT_CALLS)
+
+
+def is_open(path: str) -> bool:
+    """Probes, and pages that hold no data, need no key."""
+    return _OPEN.fullmatch(path) is not None
 
 
 def predict_key_may(method: str, path: str) -> bool:

@@ -53,5 +53,5 @@ class Settings(BaseSettings, Limits):
     """The size of an upload."""
     max_decompressed_mb: PositiveInt = 16384
     """The size of an upload once it is decompressed, at no less than 8 bytes a value."""
-    access_log: bool = False
+    access_log: bool = True
     """Whether to log every request."""

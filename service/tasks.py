@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import fitting
+from schemas.datasets import Dataset
 from schemas.models import FitRequest, ModelRecord
 from schemas.sizes import check_sizes
 from schemas.spec import Spec
@@ -10,7 +11,7 @@ from schemas.split import Split, SplitRequest
 from schemas.table import Table
 from service import __version__
 from service.bodies import encode
-from service.jobs.call import Call, FileCall
+from service.jobs.call import AS_STORED, Call, FileCall
 from service.workshop import Workshop
 from storage.store import Store, new_id
 from storage.tables import Parsed, parse_file, parse_json
@@ -62,25 +63,28 @@ class Fit(Call):
         store = workshop.store
         spec, table, origin = self._read(store)
         model = fitting.fit(spec, table, workshop.settings, workshop.threads)
-        dataset = origin if isinstance(origin, str) else store.datasets.add(origin).id
+        dataset = origin if isinstance(origin, Dataset) else store.datasets.add(origin)
         asked = self.request.model_dump(mode="json", exclude_unset=True, exclude={"data"})
         record = ModelRecord(
             id=new_id(),
-            dataset=dataset,
-            request=asked | {"dataset": dataset},
+            name=self.request.name,
+            dataset=dataset.id,
+            dataset_sha256=dataset.sha256,
+            request=asked | {"dataset": dataset.id},
             created=datetime.now(UTC),
             gamserve_version=__version__,
             **dict(model.summary),
         )
         document = record.model_dump_json().encode()
-        store.models.add(record.id, model.to_plain(), document, dataset)
-        return document
+        store.models.add(record.id, model.to_plain(), document, dataset.id, record.name)
+        return AS_STORED
 
-    def _read(self, store: Store) -> tuple[Spec, Table, str | Parsed]:
-        """The spec, its columns, and their dataset: an id, or a table that is yet to be stored."""
-        if (dataset := self.request.dataset) is not None:
-            spec = self.request.to_spec(store.datasets.get(dataset).columns)
-            return spec, store.datasets.load(dataset, spec.reads), dataset
+    def _read(self, store: Store) -> tuple[Spec, Table, Dataset | Parsed]:
+        """The spec, its columns, and their dataset: stored, or yet to be."""
+        if self.request.dataset is not None:
+            dataset = store.datasets.get(self.request.dataset)
+            spec = self.request.to_spec(dataset.columns)
+            return spec, store.datasets.load(dataset.id, spec.reads), dataset
         parsed = parse_json(self.request.data or [])
         spec = self.request.to_spec(parsed.columns)
         return spec, parsed.table(spec.reads), parsed

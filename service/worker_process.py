@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 import joblib
 
@@ -23,14 +24,14 @@ from service.workshop import Workshop
 from storage.shelf import Addition
 from storage.store import Store
 
-Task = Callable[[Workshop], bytes]
+Task = Callable[[Workshop], Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Product:
     """A reply, and the rows that make it true. A worker commits none, so it is safe to kill."""
 
-    reply: bytes
+    reply: Any
     additions: list[Addition]
 
 
@@ -67,12 +68,11 @@ def work(pipe: Connection, gauge: Gauge, settings: Settings) -> None:
             withheld.clear()
 
 
-def warm_up(workshop: Workshop) -> bytes:
+def warm_up(workshop: Workshop) -> None:
     fitting.warm_up()
     parse("y ~ x")  # The first formula builds the parser.
     gc.freeze()
     _yield_to_serving(workshop.settings.fit_niceness)
-    return b""
 
 
 def die_with_parent() -> None:

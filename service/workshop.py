@@ -5,7 +5,7 @@ from cachetools import LRUCache
 from fitting import Model
 from schemas.errors import ConflictError, NotFoundError
 from schemas.table import Table
-from service.cache import footprint
+from service.loading import Loaded, footprint, load
 from service.settings import MB, Settings
 from storage.store import Store
 
@@ -18,16 +18,16 @@ class Workshop:
         self.store = store
         self.settings = settings
         self.threads = threads
-        self._models: LRUCache[str, Model] = LRUCache(KEPT_BYTES, footprint)
+        self._models: LRUCache[str, Loaded] = LRUCache(KEPT_BYTES, footprint)
 
-    def model(self, model_id: str) -> Model:
-        """A model never changes, so one that is kept is good for as long as it exists."""
-        if model_id in self._models and self.store.models.exists(model_id):
-            return self._models[model_id]
-        model = Model.from_plain(self.store.models.load(model_id))
-        if footprint(model) <= KEPT_BYTES:
-            self._models[model_id] = model
-        return model
+    def load(self, reference: str) -> Loaded:
+        loaded = load(self.store, reference, self._models.get)
+        if footprint(loaded) <= KEPT_BYTES:
+            self._models[loaded.id] = loaded
+        return loaded
+
+    def model(self, reference: str) -> Model:
+        return self.load(reference).model
 
     def training_data(self, model_id: str, names: list[str]) -> Table:
         dataset = self.store.models.dataset(model_id)

@@ -15,7 +15,7 @@ import psutil
 
 from soak.ledger import Ledger, damage
 from storage.store import CATALOG_FILE, Store
-from tests.server import Server
+from tests.server import Server, eventually
 
 CALLERS = 4
 
@@ -54,8 +54,10 @@ def end_leases(data_dir: Path) -> None:
 
 
 def _load_and_kill(server: Server, ledgers: list[Ledger], seconds: float) -> list[str]:
+    before = sum(ledger.acknowledged for ledger in ledgers)
     with ThreadPoolExecutor(len(ledgers)) as pool:
         refusals = [pool.submit(_work_until_cut_off, server.url, ledger) for ledger in ledgers]
+        eventually(lambda: sum(ledger.acknowledged for ledger in ledgers) > before, 60)
         time.sleep(seconds)
         kill(server)
     return [fault for refusal in refusals if (fault := refusal.result())]

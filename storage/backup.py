@@ -7,7 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from storage.catalog import JOB_CALLS, JOBS, PENDING, open_catalog, transaction
+from storage.catalog import ALIASES, JOB_CALLS, JOBS, PENDING, open_catalog, transaction
 from storage.files import make_folder, sync
 from storage.shelf import Shelf
 from storage.store import CATALOG_FILE, Store
@@ -46,6 +46,7 @@ def _copy(shelf: Shelf, snapshot: sa.Connection, target: Path) -> list[Path]:
             sync(shutil.copyfile(path, folder / path.name))
         except FileNotFoundError:
             if shelf.entries.find(id, "id") is None:
+                snapshot.execute(ALIASES.delete().where(ALIASES.c.model == id))
                 # A job shares its upload's id, and cannot run again without it.
                 for each in (table, JOBS, JOB_CALLS):
                     snapshot.execute(each.delete().where(each.c.id == id))

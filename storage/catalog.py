@@ -31,10 +31,36 @@ MODELS = sa.Table(
     METADATA,
     sa.Column("serial", sa.Integer, primary_key=True),
     sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("name", sa.String),
+    sa.Column("version", sa.Integer),
     sa.Column("dataset", sa.String, nullable=False),
     sa.Column("sha256", sa.String, nullable=False),
     sa.Column("document", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("name", "version"),
     info={"noun": "model"},
+)
+NAMES = sa.Table(
+    "names",
+    METADATA,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("versions", sa.Integer, nullable=False),
+)
+ALIASES = sa.Table(
+    "aliases",
+    METADATA,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("alias", sa.String, primary_key=True),
+    sa.Column("model", sa.String, sa.ForeignKey("models.id"), nullable=False, index=True),
+)
+ALIAS_MOVES = sa.Table(
+    "alias_moves",
+    METADATA,
+    sa.Column("serial", sa.Integer, primary_key=True),
+    sa.Column("name", sa.String, nullable=False, index=True),
+    sa.Column("alias", sa.String, nullable=False),
+    sa.Column("version", sa.Integer),
+    sa.Column("model", sa.String),
+    sa.Column("moved", sa.Double, nullable=False),
 )
 JOBS = sa.Table(
     "jobs",
@@ -117,14 +143,16 @@ class Entries:
             raise self.absent(id)
         return value
 
-    def page(self, limit: int, cursor: str | None) -> tuple[list[bytes], str | None]:
+    def page(self, limit: int, cursor: str | None, **fields: str) -> tuple[list[bytes], str | None]:
         """Give up to `limit` documents, newest first, and the cursor of the rest."""
-        rows, following = self.rows(limit, cursor)
+        rows, following = self.rows(limit, cursor, **fields)
         return [row.document for row in rows], following
 
-    def rows(self, limit: int, cursor: str | None) -> tuple[Sequence[Any], str | None]:
+    def rows(
+        self, limit: int, cursor: str | None, **fields: str
+    ) -> tuple[Sequence[Any], str | None]:
         serial = self.table.c.serial
-        query = self.table.select().order_by(serial.desc()).limit(limit + 1)
+        query = self.table.select().filter_by(**fields).order_by(serial.desc()).limit(limit + 1)
         if cursor is not None:
             if not re.fullmatch(r"[0-9]{1,18}", cursor):
                 raise InputError(
@@ -167,6 +195,7 @@ def _make_durable(connection: sqlite3.Connection, _: object) -> None:
     # journal that is kept between commits halves their cost, since no folder needs a sync.
     connection.execute("PRAGMA journal_mode = PERSIST")
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA foreign_keys = ON")
 
 
 def _revision(connection: sa.Connection) -> str | None:

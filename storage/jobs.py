@@ -99,7 +99,10 @@ class Jobs:
         values: dict[str, object],
         *additions: Addition,
     ) -> None:
-        """End a job and make its additions, in one transaction, if `provided` holds."""
+        """End a job and make its additions, in one transaction, if `provided` holds.
+
+        An empty result stands for the last addition's document.
+        """
         ending = JOBS.update().where(JOBS.c.id == id, provided)
         with transaction(self.entries.engine) as connection:
             final = values | {"finished": time.time(), "holder": None}
@@ -107,7 +110,9 @@ class Jobs:
                 return
             connection.execute(JOB_CALLS.delete().where(JOB_CALLS.c.id == id))
             had_upload = self.uploads.drop_row(connection, id)
-            insert(connection, additions)
+            stored = insert(connection, additions)
+            if values.get("document") == b"":
+                connection.execute(JOBS.update().where(JOBS.c.id == id), {"document": stored})
         if had_upload:
             self.uploads.files.delete(id)
 

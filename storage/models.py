@@ -6,8 +6,10 @@ from typing import Any
 
 import joblib
 import numpy as np
+import sqlalchemy as sa
 
-from schemas.errors import ServiceError, UnavailableError
+from schemas.errors import ConflictError, ServiceError, UnavailableError, listing
+from storage.catalog import ALIASES, transaction
 from storage.files import sha256
 from storage.shelf import Shelf
 
@@ -19,13 +21,15 @@ _SCALARS = (str, int, float, bool, type(None))
 class Models:
     shelf: Shelf
 
-    def add(self, id: str, plain: dict[str, Any], document: bytes, dataset: str) -> None:
+    def add(
+        self, id: str, plain: dict[str, Any], document: bytes, dataset: str, name: str | None = None
+    ) -> None:
         """Keep a model's numbers (`plain`) and its JSON reply (`document`), durably."""
         _require_plain(plain)
         content = io.BytesIO()
         joblib.dump({"format_version": FORMAT_VERSION, "model": plain}, content)
         digest = self.shelf.write(id, [content.getbuffer()])
-        row = {"id": id, "dataset": dataset, "sha256": digest, "document": document}
+        row = {"id": id, "name": name, "dataset": dataset, "sha256": digest, "document": document}
         try:
             self.shelf.commit(row)
         except UnavailableError:
@@ -50,9 +54,8 @@ class Models:
             content = b""
         # Loading can run code, so the very bytes that were checked are the ones loaded.
         if sha256([content]) != digest:
-            self.shelf.entries.get(
-                id, "id"
-            )  # A model that was deleted meanwhile is not a damaged one.
+            # A model that was deleted meanwhile is not a damaged one.
+            self.shelf.entries.get(id, "id")
             raise ServiceError(
                 "model_damaged",
                 f"The file of model {id!r} is missing or has been altered. "
@@ -66,15 +69,20 @@ class Models:
         plain: dict[str, Any] = saved["model"]
         return plain
 
-    def page(self, limit: int, cursor: str | None) -> tuple[list[bytes], str | None]:
+    def page(self, limit: int, cursor: str | None, **fields: str) -> tuple[list[bytes], str | None]:
         """Give up to `limit` documents, newest first, and the cursor of the rest."""
-        return self.shelf.entries.page(limit, cursor)
-
-    def exists(self, id: str) -> bool:
-        return self.shelf.entries.find(id, "id") is not None
+        return self.shelf.entries.page(limit, cursor, **fields)
 
     def delete(self, id: str) -> None:
-        self.shelf.delete(id)
+        try:
+            self.shelf.delete(id)
+        except sa.exc.IntegrityError:
+            query = sa.select(ALIASES.c.name + "@" + ALIASES.c.alias).where(ALIASES.c.model == id)
+            with transaction(self.shelf.entries.engine) as connection:
+                aliases = listing(connection.scalars(query))
+            raise ConflictError(
+                "model_in_use", f"Callers reach this model as {aliases}. Move or delete that first."
+            ) from None
 
 
 def _require_plain(value: Any) -> None:

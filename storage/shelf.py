@@ -9,12 +9,14 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
 from schemas.errors import UnavailableError
 from storage.catalog import METADATA, PENDING, Entries, transaction
 from storage.files import Chunks, Folder
+from storage.releases import insert_version
 
 LEASE_SECONDS = 3600
 """The time that a writer has, from its note to its commit."""
@@ -29,16 +31,23 @@ class Addition:
     """A row for the table of this name, whose file has been written."""
 
     table: str
-    row: Mapping[str, object]
+    row: Mapping[str, Any]
 
 
-def insert(connection: sa.Connection, additions: Iterable[Addition]) -> None:
+def insert(connection: sa.Connection, additions: Iterable[Addition]) -> bytes:
+    """Give the last one's document as it was stored, which alone has a named model's version."""
+    document = b""
     for each in additions:
-        connection.execute(METADATA.tables[each.table].insert(), each.row)
+        document = each.row.get("document", b"")
+        if each.row.get("name"):
+            document = insert_version(connection, each.row, document)
+        else:
+            connection.execute(METADATA.tables[each.table].insert(), each.row)
         if not connection.execute(_SETTLE, {"id": each.row["id"], "now": time.time()}).rowcount:
             raise UnavailableError(
                 "storage_unavailable", "Saving a file took too long. Try again later."
             )
+    return document
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,7 @@ from storage.jobs import Jobs
 from storage.keys import Keys
 from storage.leases import Leases
 from storage.models import Models
+from storage.releases import Releases
 from storage.scratch import Scratch
 from storage.shelf import Addition, Shelf, insert
 
@@ -48,15 +49,16 @@ class Store:
         self.shelves = (datasets, models, uploads)
         self.datasets = Datasets(datasets)
         self.models = Models(models)
+        self.releases = Releases(self._engine)
         self.keys = Keys(self._engine)
         self.jobs = Jobs(Entries(self._engine, JOBS), uploads)
         self.leases = Leases(self._engine, self.jobs)
 
-    def commit(self, additions: Sequence[Addition]) -> None:
-        """Add rows that were withheld: all of them, or none."""
+    def commit(self, additions: Sequence[Addition]) -> bytes:
+        """Add rows that were withheld, all of them or none, and give the last one's document."""
         try:
             with transaction(self._engine) as connection:
-                insert(connection, additions)
+                return insert(connection, additions)
         except UnavailableError:
             self.abandon(additions)
             raise

@@ -74,6 +74,7 @@ def predict(model: Model, table: Table, options: PredictOptions, count: int = 1)
         prediction=answer(prediction),
         extrapolated=rows.extrapolated,
         warnings=rows.notices + model.scale_notices,
+        unanswered=len(rows.null),
         se=se,
         lower=lower,
         upper=upper,

@@ -12,6 +12,9 @@ from service.workshop import Workshop
 from storage.files import Chunks
 from storage.tables import Source
 
+AS_STORED = b""
+"""As a reply: the document of the last thing that the call added, once that is committed."""
+
 
 class Call(Schema):
     """A request for a worker. Its fields are all that must be kept to answer it after a restart."""

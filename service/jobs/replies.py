@@ -1,7 +1,8 @@
 """Answering a long call: with its result, or with a job, as the request's headers ask."""
 
 import re
-from typing import NoReturn
+from collections.abc import Callable
+from typing import NoReturn, TypeVar, cast
 
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -10,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from schemas.errors import ConflictError, InputError, queue_full
 from schemas.jobs import Job
 from service.bodies import encode, json_reply
-from service.jobs.call import Call
+from service.jobs.call import AS_STORED, Call
 from service.jobs.race import unless
 from service.jobs.runner import poll
 from service.problems import problem
@@ -18,6 +19,8 @@ from service.runtime import Runtime, runtime
 from service.worker_process import Product, Task
 from service.workshop import Workshop
 from storage.jobs import Idempotency
+
+T = TypeVar("T")
 
 _ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
 LONGEST_KEY = 255
@@ -39,13 +42,15 @@ async def answer(request: Request, call: Call) -> Response:
     return _outcome(await unless(_hang_up(request), _ended(running, job)), call.status)
 
 
-async def wait_for(request: Request, task: Task) -> bytes:
+async def wait_for(request: Request, task: Callable[[Workshop], T]) -> T:
     """Run a task without a job, for as long as its caller is there to hear the answer."""
     running = runtime(request)
     product = await unless(_hang_up(request), _take_turn(running, task))
+    reply = product.reply
     if product.additions:
-        await run_in_threadpool(running.store.commit, product.additions)
-    return product.reply
+        stored = await run_in_threadpool(running.store.commit, product.additions)
+        reply = stored if reply == AS_STORED else reply
+    return cast(T, reply)
 
 
 async def _take_turn(running: Runtime, task: Task) -> Product:

@@ -16,23 +16,24 @@ Plot = Callable[[PictureFormat, Workshop], bytes]
 
 
 def effect(
-    model_id: str,
+    reference: str,
     request: EffectRequest,
-    others: dict[str, str],
+    others: list[str],
     may_see_rows: bool,
     points: bool,
     format: PictureFormat,
     workshop: Workshop,
 ) -> bytes:
-    """`others` has the id of each model to overlay, by what the caller called it."""
+    """Each model is labelled with what the caller called it."""
     from service.plots.canvas import render
     from service.plots.effect import draw_effect
     from service.plots.scene import Scene, counterpart
 
-    model, limits = workshop.model(model_id), workshop.settings
-    sheets = {model_id: sheet(model, request, read_as, limits)}
-    for label, other in others.items():
-        sheets[label] = counterpart(sheets[model_id], label, workshop.model(other), limits)
+    loaded, limits = workshop.load(reference), workshop.settings
+    model_id, model = loaded.id, loaded.model
+    sheets = {reference: sheet(model, request, read_as, limits)}
+    for other in others:
+        sheets[other] = counterpart(sheets[reference], other, workshop.model(other), limits)
     try:
         glimpse = (
             Glimpse(model, training_table(workshop, model_id), limits) if may_see_rows else None
@@ -44,11 +45,13 @@ def effect(
     return render(format, draw_effect, Scene(sheets, glimpse, points))
 
 
-def basis(model_id: str, request: BasisRequest, format: PictureFormat, workshop: Workshop) -> bytes:
+def basis(
+    reference: str, request: BasisRequest, format: PictureFormat, workshop: Workshop
+) -> bytes:
     from service.plots.basis import draw_basis
     from service.plots.canvas import render
 
-    return render(format, draw_basis, workshop.model(model_id), request, workshop.settings)
+    return render(format, draw_basis, workshop.model(reference), request, workshop.settings)
 
 
 def selection(found: SelectionReply, format: PictureFormat, workshop: Workshop) -> bytes:
@@ -58,11 +61,12 @@ def selection(found: SelectionReply, format: PictureFormat, workshop: Workshop) 
     return render(format, draw_selection, found.term, found)
 
 
-def diagnostics(model_id: str, format: PictureFormat, workshop: Workshop) -> bytes:
+def diagnostics(reference: str, format: PictureFormat, workshop: Workshop) -> bytes:
     from service.plots.canvas import render
     from service.plots.diagnostics import draw_diagnostics
 
-    model, table = workshop.model(model_id), training_table(workshop, model_id)
+    loaded = workshop.load(reference)
+    model, table = loaded.model, training_table(workshop, loaded.id)
     checks = fitting.diagnose(model, table, workshop.settings, workshop.threads)
     return render(format, draw_diagnostics, model, checks, Glimpse(model, table, workshop.settings))
 

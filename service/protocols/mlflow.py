@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from schemas.invocations import InvocationRequest, SplitFrame
-from schemas.prediction import Predictions
 from schemas.table import JsonTable
 from service import batches
 from service.bodies import encode
@@ -22,15 +21,17 @@ def count(request: InvocationRequest) -> int:
 
 def invoke(loaded: Loaded, request: InvocationRequest) -> bytes:
     """Write an `InvocationReply`."""
-    with batches._counting_refusal(loaded, rows := count(request)):
+    with batches.counting_refusal(loaded, rows := count(request)):
         batch = Batch(read_as(_table(request.rows), loaded.model.inputs), rows, [])
     found = batches.predictions(loaded, batch, request.params)
     is_one_number = isinstance(found.prediction, np.ndarray) and not (
         request.params.interval or request.params.contributions
     )
+    # An object for each row is how MLflow sends a frame of answers.
+    fields = found.fields(request.params.scale)
     return encode(
         {
-            "predictions": found.prediction if is_one_number else _records(found, batch.rows),
+            "predictions": found.prediction if is_one_number else _by_row(fields, batch.rows),
             "model": loaded.id,
             "extrapolated": found.extrapolated,
             "warnings": found.warnings,
@@ -42,20 +43,6 @@ def _table(rows: SplitFrame | JsonTable) -> JsonTable:
     if not isinstance(rows, SplitFrame):
         return rows
     return {name: [row[at] for row in rows.data] for at, name in enumerate(rows.columns)}
-
-
-def _records(found: Predictions, rows: int) -> list[Any]:
-    """An object for each row, which is how MLflow sends a frame of answers."""
-    fields = {
-        "prediction": found.prediction,
-        "class": found.classes,
-        "se": found.se,
-        "lower": found.lower,
-        "upper": found.upper,
-        "baseline": found.baseline,
-        "contributions": found.contributions,
-    }
-    return _by_row({name: value for name, value in fields.items() if value is not None}, rows)
 
 
 def _by_row(value: Any, rows: int) -> list[Any]:

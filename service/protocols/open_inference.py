@@ -38,7 +38,7 @@ def infer(loaded: Loaded, request: InferRequest, binary: memoryview) -> Response
     for name in asked.keys() - offered.keys():
         raise unknown("output", name, offered)
     given = decode(request, binary)
-    with batches._counting_refusal(loaded, request.rows):
+    with batches.counting_refusal(loaded, request.rows):
         table = read_tensors(given, loaded.model.inputs)
     found = batches.predictions(loaded, Batch(table, request.rows, []), options)
 

@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from fitting import Model, export
+from fitting import export
 from schemas.export import Export, ExportQuery
 from schemas.limits import Limits
 from service.bodies import json_reply
+from service.loading import Loaded
 from service.openapi import ModelId
 from service.routing import new_router
 from service.runtime import runtime
@@ -28,16 +29,16 @@ async def export_model(
 ) -> Response:
     """Give the fitted function, features included, in a form that needs nothing of this service."""
     running = runtime(request)
-    arguments = (running.settings, model, await running.models.get(model), query)
+    arguments = (running.settings, await running.models.get(model), query)
     return await run_in_threadpool(_written, *arguments)
 
 
-def _written(limits: Limits, model_id: str, model: Model, query: ExportQuery) -> Response:
+def _written(limits: Limits, loaded: Loaded, query: ExportQuery) -> Response:
     if query.dialect is None:
-        document = export(model, model_id, limits.max_json_coefficients)
+        document = export(loaded.model, loaded.id, limits.max_json_coefficients)
         return json_reply(document.model_dump_json().encode())
     from service.export.statement import statement  # sqlglot is slow to import.
 
-    document = export(model, model_id, limits.max_sql_coefficients)
+    document = export(loaded.model, loaded.id, limits.max_sql_coefficients)
     sql = statement(document, query.dialect, query.keep)
     return Response(sql, media_type=f"{SQL}; charset=utf-8")

@@ -6,7 +6,7 @@ import orjson
 from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from schemas.messages import ModelPage, PageQuery
+from schemas.messages import ModelPage, ModelQuery
 from schemas.models import FitRequest, ModelRecord
 from service import tasks
 from service.bodies import encode, json_reply
@@ -49,9 +49,10 @@ async def fit_model(request: Request, body: Annotated[FitRequest, FITS]) -> Resp
 
 
 @router.get("/models", response_model=ModelPage)
-def list_models(request: Request, page: Annotated[PageQuery, Query()]) -> Response:
+def list_models(request: Request, page: Annotated[ModelQuery, Query()]) -> Response:
     """List the models, a page at a time."""
-    documents, next_cursor = runtime(request).store.models.page(page.limit, page.cursor)
+    only = {} if page.name is None else {"name": page.name}
+    documents, next_cursor = runtime(request).store.models.page(page.limit, page.cursor, **only)
     items = [orjson.Fragment(document) for document in documents]
     return json_reply(encode({"items": items, "next_cursor": next_cursor}))
 
@@ -59,11 +60,13 @@ def list_models(request: Request, page: Annotated[PageQuery, Query()]) -> Respon
 @router.get("/models/{model}", response_model=ModelRecord)
 def get_model(request: Request, model: ModelId) -> Response:
     """Give the same record that the fit answered with."""
-    return json_reply(runtime(request).store.models.document(model))
+    store = runtime(request).store
+    return json_reply(store.models.document(store.releases.find(model).id))
 
 
 @router.delete("/models/{model}", status_code=204)
 async def delete_model(request: Request, model: ModelId) -> None:
-    """Delete a model. Every worker stops answering from it within a second."""
-    await run_in_threadpool(runtime(request).store.models.delete, model)
-    await runtime(request).models.forget(model)
+    """Delete a model that no alias points to. Every worker drops it within a second."""
+    store = runtime(request).store
+    await run_in_threadpool(lambda: store.models.delete(store.releases.find(model).id))
+    await runtime(request).models.distrust()

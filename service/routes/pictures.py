@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
+from starlette.concurrency import run_in_threadpool
 
 from schemas.effect import BasisRequest, EffectRequest
 from schemas.messages import BasisReply, DiagnosticsReply, EffectReply
@@ -56,8 +57,7 @@ async def get_partial_effect(
     is_admin = request.scope.get("auth") == "admin"
     if query.points and not is_admin:
         raise needs_admin("Plotting the training rows with points=true")
-    others = {other: other for other in query.others}
-    task = partial(tasks.effect, model, curve, others, is_admin, query.points)
+    task = partial(tasks.effect, model, curve, query.others, is_admin, query.points)
     return await _picture(request, query.format, task)
 
 
@@ -77,7 +77,7 @@ async def get_selection(
     request: Request, model: ModelId, query: Annotated[SelectionQuery, Query()]
 ) -> Response:
     """Give or plot the cross-validated scores of a term's candidates."""
-    found = answers.selection(model, await runtime(request).models.get(model), query.term)
+    found = answers.selection(await runtime(request).models.get(model), query.term)
     if query.format == "json":
         return json_reply(encode(found))
     return await _picture(request, query.format, partial(tasks.selection, found))
@@ -104,4 +104,5 @@ async def diagnose(
 @router.get("/models/{model}/report", response_class=HTMLResponse)
 async def get_report(request: Request, model: ModelId) -> Response:
     """Describe the model in one self-contained page: its data, fit, terms, checks and warnings."""
-    return HTMLResponse(await wait_for(request, partial(report.write, model)), headers=INERT)
+    found = await run_in_threadpool(runtime(request).store.releases.find, model)
+    return HTMLResponse(await wait_for(request, partial(report.write, found.id)), headers=INERT)

@@ -19,13 +19,14 @@ from schemas.messages import (
     ShapeReply,
 )
 from schemas.shape import ShapeQuery
-from service import answers
+from service import answers, batches
 from service.bodies import SMALL_BODY, json_reply
 from service.file_bodies import OrFile
 from service.jobs.replies import wait_for
 from service.openapi import ModelId, examples, file_body
 from service.routing import new_router
 from service.runtime import runtime
+from service.table_replies import FORMATS, accepted
 from storage.tables import Source, is_plain_csv
 
 router = new_router("Predictions")
@@ -57,30 +58,30 @@ async def predict_file(
     request: Request, source: Source, query: PredictQuery, model: str
 ) -> Response:
     """A small CSV need not wait for a worker. No other file is read in the serving process."""
-    running = runtime(request)
-    loaded = await running.models.get(model)
+    loaded, accept = await runtime(request).models.get(model), accepted(request)
     if is_plain_csv(source) and len(source.view()) <= SMALL_BODY:
         small = replace(source, limit_mb=1)
         with suppress(TooLargeError):
-            reply = await run_in_threadpool(answers.predict_file, model, loaded, small, query)
-            return json_reply(reply)
-    task = partial(answers.predict_in_worker, model_id=model, source=source, options=query)
-    return json_reply(await wait_for(request, task))
+            return await run_in_threadpool(batches.predict_file, loaded, small, query, accept)
+    return await wait_for(request, partial(batches.predict_in_worker, model, source, query, accept))
 
 
 @router.post(
-    "/models/{model}/predict", response_model=PredictReply, openapi_extra=file_body(PredictQuery)
+    "/models/{model}/predict",
+    response_model=PredictReply,
+    responses={200: {"content": {media_type: {} for media_type in FORMATS}}},
+    openapi_extra=file_body(PredictQuery),
 )
 @OrFile(predict_file, PredictQuery)
 async def predict(
     request: Request, model: ModelId, body: Annotated[PredictRequest, PREDICTIONS]
 ) -> Response:
-    """Predict each row. A row's answer does not depend on the others."""
-    running = runtime(request)
-    arguments = (running.store, model, await running.models.get(model), body)
-    if answers.is_quick(body):
-        return json_reply(answers.predict(*arguments))
-    return json_reply(await run_in_threadpool(answers.predict, *arguments))
+    """Predict each row, whatever the others are. `Accept` can ask for CSV, Parquet or Arrow."""
+    running, accept = runtime(request), accepted(request)
+    arguments = (running.store, await running.models.get(model), body, accept)
+    if accept is None and batches.is_quick(body):
+        return batches.predict(*arguments)
+    return await run_in_threadpool(batches.predict, *arguments)
 
 
 @router.post("/models/{model}/partial-effect", response_model=EffectReply)
@@ -89,7 +90,7 @@ async def partial_effect(
 ) -> Response:
     """Give one term's curve, with its band."""
     running = runtime(request)
-    arguments = (running.settings, model, await running.models.get(model), body)
+    arguments = (running.settings, await running.models.get(model), body)
     return json_reply(await run_in_threadpool(answers.partial_effect, *arguments))
 
 
@@ -99,12 +100,12 @@ async def shape(
 ) -> Response:
     """Say where one term's curve peaks and bottoms out, and where it surely rises or falls."""
     loaded = await runtime(request).models.get(model)
-    return json_reply(await run_in_threadpool(answers.shape, model, loaded, query))
+    return json_reply(await run_in_threadpool(answers.shape, loaded, query))
 
 
 @router.post("/models/{model}/basis", response_model=BasisReply)
 async def basis(request: Request, model: ModelId, body: Annotated[BasisRequest, BASES]) -> Response:
     """Give one term's basis functions and their coefficients, and its polynomial in each region."""
     running = runtime(request)
-    arguments = (running.settings, model, await running.models.get(model), body)
+    arguments = (running.settings, await running.models.get(model), body)
     return json_reply(await run_in_threadpool(answers.basis, *arguments))

@@ -6,7 +6,7 @@ type. For a prediction, `read_file_as`, `read_as` and `conform` take the types f
 
 from storage.tables.formats import is_plain_csv
 from storage.tables.inputs import Batch, conform, read_as, read_file_as
-from storage.tables.json_tables import count_rows
+from storage.tables.json_tables import count_rows, kept_values
 from storage.tables.parsed import Parsed, parse_columns, parse_file, parse_json
 from storage.tables.source import UNCHOSEN_MEDIA_TYPES, Source
 
@@ -18,6 +18,7 @@ __all__ = [
     "conform",
     "count_rows",
     "is_plain_csv",
+    "kept_values",
     "parse_columns",
     "parse_file",
     "parse_json",

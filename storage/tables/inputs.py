@@ -4,11 +4,12 @@ A category's levels are the model's, followed by any that it has not seen.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from schemas.base import Level, Notice
 from schemas.errors import InputError, unknown
@@ -19,6 +20,7 @@ from storage.tables.inference import typed
 from storage.tables.json_tables import column_values, count_rows
 from storage.tables.raw import RawColumn, absent_column
 from storage.tables.source import Source
+from storage.tables.writing import from_raw
 
 _NUMBERS = {int, float}
 
@@ -28,6 +30,8 @@ class Batch:
     table: Table
     rows: int
     warnings: list[Notice]
+    kept: Mapping[str, pl.Series] = field(default_factory=dict)
+    """Columns to copy into the reply."""
 
 
 def read_as(table: JsonTable, inputs: Sequence[Input]) -> Table:
@@ -36,12 +40,15 @@ def read_as(table: JsonTable, inputs: Sequence[Input]) -> Table:
     return {wanted.name: _read(column_values(table, wanted.name), wanted) for wanted in inputs}
 
 
-def read_file_as(source: Source, inputs: Sequence[Input], others: Sequence[str] = ()) -> Batch:
+def read_file_as(
+    source: Source, inputs: Sequence[Input], others: Sequence[str] = (), keep: Sequence[str] = ()
+) -> Batch:
     """Read the rows of a file in any format. The `others` get the types that their values show."""
     if source.options.types:
         raise InputError("invalid_option", "The model fixes each column's type. Remove types.")
     verbatim = {wanted.name for wanted in inputs if wanted.type != "number"}
-    raw = read_file(source, verbatim, {*(wanted.name for wanted in inputs), *others})
+    names = {wanted.name for wanted in inputs}
+    raw = read_file(source, verbatim | (set(keep) - names), {*names, *others, *keep})
     if not raw.columns:
         return Batch(read_as([], inputs), 0, raw.warnings)
     table = {}
@@ -49,11 +56,12 @@ def read_file_as(source: Source, inputs: Sequence[Input], others: Sequence[str] 
         if wanted.name not in raw.columns:
             raise absent_column(wanted.name, raw.columns)
         table[wanted.name] = conform(_typed(raw.columns[wanted.name], wanted), wanted)
-    for name in others:
+    for name in (*others, *keep):
         if name not in raw.columns:
             raise unknown("column", name, raw.columns)
-        table[name] = typed(raw.columns[name], None)
-    return Batch(table, max(len(column.values) for column in raw.columns.values()), raw.warnings)
+    table |= {name: typed(raw.columns[name], None) for name in others}
+    rows = max(len(column.values) for column in raw.columns.values())
+    return Batch(table, rows, raw.warnings, {name: from_raw(raw.columns[name]) for name in keep})
 
 
 def conform(column: Column, wanted: Input) -> Column:

@@ -1,14 +1,15 @@
 """Tables in JSON and JSON Lines."""
 
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import polars as pl
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from schemas.base import Level
 from schemas.datasets import ReadOptions
-from schemas.errors import InputError
+from schemas.errors import InputError, unknown
 from schemas.table import JsonTable
 from storage.tables.cells import quote
 from storage.tables.raw import RawColumn, RawTable, absent_column, missing_words
@@ -72,6 +73,15 @@ def column_values(table: JsonTable, name: str) -> list[Any]:
         raise absent_column(name, column_names(table)) from None
 
 
+def kept_values(table: JsonTable, names: Sequence[str]) -> dict[str, list[Any]]:
+    """Give columns that the caller named, as they were sent."""
+    present = column_names(table) if names else []
+    for name in names:
+        if table and name not in present:
+            raise unknown("column", name, present)
+    return {name: column_values(table, name) for name in names}
+
+
 def column_names(table: JsonTable) -> list[str]:
     return list(table if isinstance(table, dict) else dict.fromkeys(chain.from_iterable(table)))
 
@@ -98,9 +108,9 @@ def raw_column(name: str, values: list[Any], options: ReadOptions) -> RawColumn:
     elif kinds <= {int, float} and (numbers := _numbers(values, kinds)) is not None:
         series = numbers
     else:
-        texts = [value if value is None else _text(value) for value in values]
+        texts = [value if value is None else as_text(value) for value in values]
         literals = {
-            _text(value): value
+            as_text(value): value
             for value in values
             if isinstance(value, int | float) and abs(value) < 2**53
         }
@@ -118,7 +128,9 @@ def _numbers(values: list[Any], kinds: set[type]) -> pl.Series | None:
         return None
 
 
-def _text(value: Level) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, list | dict):
+        return to_json(value).decode()
     return str(value).lower().removesuffix(".0")

@@ -16,7 +16,7 @@ from schemas.table import Column, JsonTable, Table, to_iso
 from storage.tables.cells import is_number, quote
 from storage.tables.formats import read_file
 from storage.tables.inference import typed
-from storage.tables.json_tables import column_names, column_values, raw_table
+from storage.tables.json_tables import kept_values, raw_table
 from storage.tables.raw import RawColumn, RawTable
 from storage.tables.source import Source
 
@@ -71,12 +71,8 @@ def parse_columns(table: JsonTable, names: Sequence[str]) -> Table:
     """Read just the named columns of a JSON table, as the types that their values show."""
     if not names:
         return {}
-    present = column_names(table)
-    for name in names:
-        if name not in present:
-            raise unknown("column", name, present)
     options = ReadOptions()
-    raw = raw_table({name: column_values(table, name) for name in names}, options)
+    raw = raw_table(kept_values(table, names), options)
     return {name: typed(column, None) for name, column in raw.columns.items()}
 
 

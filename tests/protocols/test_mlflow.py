@@ -48,7 +48,7 @@ def test_a_multinomial_model_answers_by_class(invoke, grades, columns, predict):
     rows = pd.DataFrame(invoke(grades, inputs=columns).json()["predictions"])
     expected = predict(grades, columns)
     assert rows["class"].tolist() == expected["class"]
-    assert pd.DataFrame(rows["prediction"].tolist()).to_dict("list") == expected["probabilities"]
+    assert pd.DataFrame(list(rows["probabilities"])).to_dict("list") == expected["probabilities"]
 
 
 def test_nan_is_a_missing_value(invoke, line, predict):

@@ -5,7 +5,7 @@ import http.client
 import httpx
 import pytest
 
-from tests.server import Server
+from tests.server import Server, eventually
 
 KEY = "a key for the tests"
 
@@ -63,7 +63,7 @@ def test_a_wrong_key_is_refused(guarded, refusal, sent):
 
 def test_the_key_admits_any_host_and_stays_out_of_the_log(guarded, keyed):
     assert keyed.get("/models", headers={"Host": "example.com"}).is_success
-    assert "GET /models" in guarded.log.read_text()
+    assert eventually(lambda: '"path":"/models"' in guarded.log.read_text())
     assert KEY not in guarded.log.read_text()
 
 

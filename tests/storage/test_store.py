@@ -77,9 +77,9 @@ def test_a_model_is_read_back_until_it_is_deleted(store):
     id = add_model(store)
     assert store.models.load(id)["knots"].tolist() == [0, 1, 2]
     assert store.models.document(id) == id.encode()
-    assert store.models.exists(id)
+    assert store.releases.find(id).id == id
     store.models.delete(id)
-    assert not store.models.exists(id)
+    assert store.models.page(1, None) == ([], None)
     assert not store.models.shelf.files.path(id).exists()
 
 

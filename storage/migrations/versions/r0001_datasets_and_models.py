@@ -19,10 +19,33 @@ def upgrade() -> None:
         "models",
         sa.Column("serial", sa.Integer, primary_key=True),
         sa.Column("id", sa.String, nullable=False, unique=True),
+        sa.Column("name", sa.String),
+        sa.Column("version", sa.Integer),
         sa.Column("dataset", sa.String, nullable=False),
         sa.Column("sha256", sa.String, nullable=False),
         sa.Column("document", sa.LargeBinary, nullable=False),
+        sa.UniqueConstraint("name", "version"),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "names",
+        sa.Column("name", sa.String, primary_key=True),
+        sa.Column("versions", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "aliases",
+        sa.Column("name", sa.String, primary_key=True),
+        sa.Column("alias", sa.String, primary_key=True),
+        sa.Column("model", sa.String, sa.ForeignKey("models.id"), nullable=False, index=True),
+    )
+    op.create_table(
+        "alias_moves",
+        sa.Column("serial", sa.Integer, primary_key=True),
+        sa.Column("name", sa.String, nullable=False, index=True),
+        sa.Column("alias", sa.String, nullable=False),
+        sa.Column("version", sa.Integer),
+        sa.Column("model", sa.String),
+        sa.Column("moved", sa.Double, nullable=False),
     )
     op.create_table(
         "pending",

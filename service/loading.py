@@ -1,0 +1,35 @@
+"""From a reference to the model that it stands for."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fitting import Model
+from schemas.errors import NotFoundError
+from storage.store import Store
+
+OVERHEAD = 32 * 1024
+"""An allowance for the Python objects around a model's arrays."""
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    id: str
+    name: str | None
+    version: int | None
+    model: Model
+
+
+def footprint(loaded: Loaded) -> int:
+    return loaded.model.nbytes + OVERHEAD
+
+
+def load(store: Store, reference: str, kept: Callable[[str], Loaded | None]) -> Loaded:
+    """A model never changes, so one that is `kept` is good for as long as the catalog names it."""
+    while True:
+        found = store.releases.find(reference)
+        # An alias can move on, and its last model be deleted, between these two steps.
+        with suppress(NotFoundError):
+            return kept(found.id) or Loaded(
+                found.id, found.name, found.version, Model.from_plain(store.models.load(found.id))
+            )

@@ -1,0 +1,52 @@
+"""What Prometheus is told. Each process counts in a file of its own, and a scrape adds them up.
+
+A row is counted under its model's name. An id would make a series that never goes away.
+"""
+
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60, 600)
+
+_REQUESTS = Counter("gamserve_requests", "Requests answered.", ["method", "route", "status"])
+_DURATION = Histogram(
+    "gamserve_request_seconds", "The time to answer.", ["method", "route"], buckets=_SECONDS
+)
+_PREDICTED = Counter("gamserve_predicted_rows", "Rows that got a prediction.", ["name"])
+_EXTRAPOLATED = Counter(
+    "gamserve_extrapolated_rows", "Predicted rows outside the training range.", ["name"]
+)
+_REFUSED = Counter(
+    "gamserve_refused_rows", "Rows answered with null, or in a request that was refused.", ["name"]
+)
+
+
+def count_request(method: str, route: str, status: int, seconds: float) -> None:
+    requests, duration = _of_route(method, route, status)
+    requests.inc()
+    duration.observe(seconds)
+
+
+def count_rows(name: str | None, predicted: int = 0, outside: int = 0, refused: int = 0) -> None:
+    for counter, rows in zip(_of_name(name or ""), (predicted, outside, refused), strict=True):
+        if rows:
+            counter.inc(rows)
+
+
+def exposition() -> bytes:
+    registry = CollectorRegistry()
+    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    return generate_latest(registry)
+
+
+@cache
+def _of_route(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
+    return _REQUESTS.labels(method, route, status), _DURATION.labels(method, route)
+
+
+@cache
+def _of_name(name: str) -> tuple[Counter, ...]:
+    """All start at zero together, so that a rate shows the first row that is refused."""
+    return tuple(counter.labels(name) for counter in (_PREDICTED, _EXTRAPOLATED, _REFUSED))

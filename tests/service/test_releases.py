@@ -1,0 +1,130 @@
+"""Names, versions and aliases."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
+
+import pytest
+
+from tests.server import Server, eventually
+
+ROWS = {"x": [1, 2, 3, 4, 5], "y": [1.1, 1.9, 3.2, 3.9, 5.1]}
+ONE_ROW = {"data": [{"x": 2}]}
+
+
+@pytest.fixture
+def name():
+    return f"price-{uuid4().hex[:8]}"
+
+
+def release(api, name, formula="y ~ x", **options):
+    reply = api.post("/models", json={"data": ROWS, "formula": formula, "name": name}, **options)
+    return reply.raise_for_status().json()
+
+
+def answerer(api, reference, **options):
+    reply = api.post(f"/models/{reference}/predict", json=ONE_ROW, **options)
+    return reply.raise_for_status().json()["model"]
+
+
+def test_a_new_version_changes_nothing_until_the_alias_moves(api, name):
+    first = release(api, name)
+    assert answerer(api, name) == answerer(api, f"{name}@latest") == first["id"]
+    second = release(api, name)
+    assert [(each["name"], each["version"]) for each in (first, second)] == [(name, 1), (name, 2)]
+    assert answerer(api, name) == answerer(api, f"{name}@1") == first["id"]
+    assert answerer(api, f"{name}@latest") == answerer(api, f"{name}@2") == second["id"]
+
+    moved = api.put(f"/aliases/{name}/default", json={"version": 2}).json()
+    assert answerer(api, name) == answerer(api, f"{name}@default") == moved["model"] == second["id"]
+    assert [move["version"] for move in moved["history"]] == [2, 1]
+    assert api.put(f"/aliases/{name}/default", json={"version": 2}).json() == moved
+    assert api.get(f"/aliases/{name}/default").json() == moved
+    assert api.get(f"/models/{name}").json() == second
+    assert api.get("/models", params={"name": name}).json()["items"] == [second, first]
+    assert second["dataset_sha256"] == api.get(f"/datasets/{second['dataset']}").json()["sha256"]
+
+
+def test_every_call_takes_a_name_and_answers_with_the_id(api, name):
+    id, other = release(api, name)["id"], release(api, name, "y ~ poly(x, 2)")["id"]
+    path = f"/models/{name}"
+    replies = [
+        api.post(f"{path}/predict?format=json", json=ROWS),
+        api.post(f"{path}/evaluate", json={"data": ROWS}),
+        api.post(f"{path}/evaluate", content="x,y\n1,2\n"),
+        api.post(f"{path}/cross-validate", json={"folds": 5}),
+        api.get(f"{path}/diagnostics"),
+        api.get(f"{path}/export"),
+        *(api.get(f"{path}/{call}?term=x") for call in ("partial-effect", "basis", "shape")),
+    ]
+    assert [reply.raise_for_status().json()["model"] for reply in replies] == [id] * len(replies)
+    compared = api.post("/comparisons", json={"models": [name, f"{name}@2"]}).json()
+    assert [row["model"] for row in compared["rows"]] == [id, other]
+    assert f"{name}@2" in api.get(f"{path}/partial-effect?term=x&format=svg&with={name}@2").text
+    assert id in api.get(f"{path}/report").text
+
+
+def test_a_model_with_an_alias_stays_and_a_version_is_never_reused(api, name, refusal):
+    first = release(api, name)
+    assert f"{name}@default" in refusal(api.delete(f"/models/{first['id']}"), 409, "model_in_use")
+    assert answerer(api, name) == first["id"]
+    assert api.delete(f"/aliases/{name}/default").status_code == 204
+    refusal(api.post(f"/models/{name}/predict", json=ONE_ROW), 404, "model_not_found")
+    assert api.delete(f"/models/{name}@1").status_code == 204
+    assert api.post("/models", json={"data": ROWS, "formula": "y ~ z", "name": name}).is_error
+    assert release(api, name)["version"] == 2
+    assert api.get(f"/aliases/{name}").json() == {"items": []}
+    history = api.put(f"/aliases/{name}/default", json={"version": 2}).json()["history"]
+    assert [move["version"] for move in history] == [2, None, 1]
+
+
+def test_fits_at_once_get_consecutive_versions_and_the_first_is_the_default(api, name):
+    with ThreadPoolExecutor(6) as callers:
+        keyed = [{"Idempotency-Key": uuid4().hex} if each % 2 else {} for each in range(6)]
+        models = list(callers.map(lambda headers: release(api, name, headers=headers), keyed))
+    assert sorted(each["version"] for each in models) == [1, 2, 3, 4, 5, 6]
+    assert [api.get(f"/models/{name}@{each['version']}").json() for each in models] == models
+    assert api.get(f"/models/{name}").json()["version"] == 1
+
+
+@pytest.mark.parametrize("bad", ["", "a@b", "a/b", "..", "a b", "a" * 24, "z" * 101, "a\n"])
+def test_a_name_that_could_not_be_referred_to_is_refused(api, refusal, bad):
+    reply = api.post("/models", json={"data": ROWS, "formula": "y ~ x", "name": bad})
+    assert "name" in refusal(reply, 422, "invalid_request")
+
+
+def test_an_alias_must_be_a_word_and_point_to_a_version(api, name, refusal):
+    release(api, name)
+    for alias in ("latest", "2", "a@b"):
+        refusal(api.put(f"/aliases/{name}/{alias}", json={"version": 1}), 422, "invalid_request")
+    reply = api.put(f"/aliases/{name}/next", json={"version": 7})
+    assert "latest version is 1" in refusal(reply, 404, "model_not_found")
+    assert "'default'" in refusal(api.get(f"/models/{name}@prod"), 404, "model_not_found")
+    refusal(api.get(f"/aliases/{name}/next"), 404, "alias_not_found")
+    refusal(api.delete(f"/aliases/{name}/next"), 404, "alias_not_found")
+
+
+def test_every_worker_follows_a_move_and_counts_and_no_request_fails(tmp_path):
+    fresh = {"Connection": "close"}
+    with Server(tmp_path, "--workers", "2", fit_workers=1) as server, ThreadPoolExecutor(4) as pool:
+        api, answers, moving = server.api, [], True
+        ids = [release(api, "price")["id"] for _ in range(4)]
+
+        def call():
+            while moving:
+                answers.append((time.monotonic(), answerer(api, "price", headers=fresh)))
+
+        callers = [pool.submit(call) for _ in range(4)]
+        try:
+            assert eventually(lambda: len(answers) > 50, 60)
+            for version in (2, 3, 4):
+                api.put("/aliases/price/default", json={"version": version}).raise_for_status()
+                api.delete(f"/models/price@{version - 1}").raise_for_status()
+            settled = time.monotonic() + 1
+            assert eventually(lambda: sum(asked > settled for asked, _ in answers) > 50)
+        finally:
+            moving = False
+        assert [caller.result() for caller in callers] == [None] * 4
+        assert {id for asked, id in answers if asked > settled} == {ids[-1]}
+        counted = f'gamserve_predicted_rows_total{{name="price"}} {len(answers)}.0'
+        assert counted in api.get("/metrics").text.splitlines()
