@@ -1,6 +1,7 @@
 """The look that all plots share, and turning a drawing into a file."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -28,6 +29,7 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6
 WIDTH, HEIGHT = 7.2, 4.2
 _PNG_DPI = 125
 _LETTERS_PER_INCH = 16
+_LEGEND_LETTERS = 72
 
 _STYLE: dict[Any, Any] = {
     # Users' names are text: a dollar sign starts no mathematics, and an SVG keeps the letters.
@@ -107,10 +109,13 @@ def rule(ruler: Ruler, axis: Axis) -> None:
 
 
 def legend(figure: Figure, marks: Sequence[Artist], labels: Sequence[str]) -> None:
+    """It goes above, since a wider figure would have smaller letters once fitted to a page."""
     if 1 < len(marks) <= len(PALETTE):
         labels = [clean(each, 48) for each in labels]
-        figure.set_figwidth(WIDTH + max(map(len, labels)) / _LETTERS_PER_INCH)
-        figure.legend(marks, labels, loc="outside right center")
+        rows = math.ceil(len(marks) / (_LEGEND_LETTERS // (max(map(len, labels)) + 6)))
+        columns = math.ceil(len(marks) / rows)
+        figure.set_figheight(figure.get_figheight() + 0.2 * rows)
+        figure.axes[0].legend(marks, labels, ncols=columns, loc=(0, 1.02), columnspacing=1.2)
 
 
 def colour(index: int, count: int) -> str:

@@ -97,8 +97,8 @@ def _distribution(qq: QuantilePlot, rows: int) -> Verdict:
 def _calibration(bins: list[Bin]) -> Verdict:
     off = sum(abs(each.observed - each.predicted) > 2 * each.se for each in bins)
     text = (
-        f"In {off or 'none'} of {len(bins)} groups of rows with like predictions, the mean "
-        "response is over two standard errors from the mean prediction. Chance does that to about "
-        "1 in 20."
+        f"Of {len(bins)} groups of rows with like predictions, {off or 'none'} "
+        f"{'have' if off > 1 else 'has'} a mean response over two standard errors from the mean "
+        "prediction. Chance does that to about 1 in 20."
     )
     return Verdict(text, off > len(bins) / 4)

@@ -125,7 +125,8 @@ def term(summary: TermSummary) -> list[str]:
         return [*sentences, "It cannot be tested."]
     strength = next((word for limit, word in _EVIDENCE if p < limit), "no clear")
     relation = "" if p < _EVIDENCE[0][0] else "= "
-    return [*sentences, f"There is {strength} evidence that it matters (p {relation}{p_value(p)})."]
+    test = f"p {relation}{p_value(p)}".replace(" ", "\N{NO-BREAK SPACE}")
+    return [*sentences, f"There is {strength} evidence that it matters ({test})."]
 
 
 def p_value(p: float | None) -> str:
