@@ -38,8 +38,8 @@ export function showColumns(columns) {
     const sought = byId("find").value.toLowerCase();
     const matches = columns.map(({ name }) => name.toLowerCase().includes(sought));
     menus.forEach((each, place) => (each.closest("tr").hidden = !matches[place]));
-    const found = `${count(matches.filter(Boolean).length)} of ${counted(columns.length, "column")}`;
-    byId("found").textContent = sought ? found : "";
+    const found = matches.filter(Boolean).length;
+    byId("found").textContent = sought ? `${counted(found, "column")} found.` : "";
   }
 
   response.onchange = byId("columns").onchange = write;

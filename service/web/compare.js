@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { byId, element, notices, onSubmit, table } from "./dom.js";
-import { plotsOf, showPlots } from "./gallery.js";
+import { clearPlots, plotsOf, showPlots } from "./gallery.js";
 import { Step } from "./step.js";
 import { nickname, percent, pValue, reference, tenths, title } from "./words.js";
 
@@ -32,7 +32,8 @@ export function offer(fitted) {
 
 function clear() {
   step.clear();
-  for (const id of ["comparison", "overlays"]) byId(id).replaceChildren();
+  for (const id of ["verdict", "comparison"]) byId(id).replaceChildren();
+  clearPlots(byId("overlays"));
 }
 
 function verdict(pair, [first, second]) {
@@ -40,7 +41,8 @@ function verdict(pair, [first, second]) {
   if (first.aic === null || second.aic === null) return `This family has no AIC.${test}`;
   const gap = second.aic - first.aic;
   if (Math.abs(gap) < 2) return `Their AICs are within 2, so they fit about equally well.${test}`;
-  return `${nickname(pair[gap < 0 ? 1 : 0])} has the better AIC, by ${tenths(Math.abs(gap))}.${test}`;
+  const better = pair[gap < 0 ? 1 : 0];
+  return `${nickname(better)} has the better AIC, by ${tenths(Math.abs(gap))}.${test}`;
 }
 
 onSubmit(byId("pair"), () => {
@@ -52,20 +54,20 @@ onSubmit(byId("pair"), () => {
     step.showCurl(call);
     const { rows, warnings } = await ask(call, signal);
     const cells = pair.map((model, place) => [
-      nickname(model),
+      // A plot's legend knows a model without a name by the start of its id.
+      model.name ? nickname(model) : `${nickname(model)} (${model.id.slice(0, 6)})`,
       element("code", {}, model.request.formula),
       percent(model.statistics.deviance_explained),
       tenths(model.statistics.edf),
       tenths(rows[place].aic),
       pValue(rows[place].p_value),
     ]);
+    byId("verdict").append(verdict(pair, rows));
     byId("comparison").append(table("Comparison", KINDS, cells), notices(warnings));
     const shared = first.terms.filter((a) => second.terms.some((b) => a.name === b.name));
-    const key = `In blue: ${nickname(first)}. In orange: ${nickname(second)}.`;
-    if (shared.length) byId("comparison").append(element("p", { className: "hint" }, key));
     const plots = plotsOf(first, shared, { with: reference(second) });
     await showPlots(byId("overlays"), plots, step, signal);
-    step.showCurl(call, ...plots);
-    return verdict(pair, rows);
+    // In place of the plots' commands, since the comparison is what was asked for.
+    step.showCurl(call);
   });
 });

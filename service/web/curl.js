@@ -7,7 +7,8 @@ import { heldKey } from "./key.js";
 const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** In -F, curl has a syntax of its own, in which a comma or a semicolon ends a bare name. */
-const formFile = (name) => (/^\w[\w.-]*$/.test(name) ? name : `"./${name.replace(/["\\]/g, "\\$&")}"`);
+const formFile = (name) =>
+  /^\w[\w.-]*$/.test(name) ? name : `"./${name.replace(/["\\]/g, "\\$&")}"`;
 
 function command(call) {
   const lines = [`curl ${quoted(address(call))}`];

@@ -14,12 +14,18 @@ export const plotsOf = (model, terms, options) =>
     saveAs: `term-${place + 1}.svg`,
   }));
 
+export function clearPlots(holder) {
+  for (const image of holder.querySelectorAll("img")) URL.revokeObjectURL(image.src);
+  holder.replaceChildren();
+}
+
 /** Fills `holder` with the first few plots, and a button that has `step` fetch more. */
 export async function showPlots(holder, calls, step, signal) {
   const grid = element("div", { className: "plots", tabIndex: -1 });
   const more = element("button", { type: "button" });
   more.onclick = () => step.run("Drawing…", draw);
-  holder.replaceChildren(grid, more);
+  clearPlots(holder);
+  holder.append(grid, more);
 
   async function draw(signal) {
     if (document.activeElement === more) grid.focus({ preventScroll: true });
@@ -28,7 +34,9 @@ export async function showPlots(holder, calls, step, signal) {
     step.showCurl(...calls.slice(0, end));
     try {
       // One by one, so that a wide model does not fill the service's queue.
-      while (grid.children.length < end) grid.append(await plot(calls[grid.children.length], signal));
+      for (const call of calls.slice(grid.children.length, end)) {
+        grid.append(await plot(call, signal));
+      }
     } finally {
       const left = calls.length - grid.children.length;
       Object.assign(more, { hidden: !left, textContent: `Draw more (${count(left)} left)` });
@@ -42,10 +50,7 @@ async function plot(call, signal) {
   const { term } = call.query;
   try {
     const src = URL.createObjectURL(await (await send(call, signal)).blob());
-    const image = element("img", { src, alt: `Plot of the term ${term}` });
-    await image.decode();
-    URL.revokeObjectURL(src);
-    return image;
+    return element("img", { src, alt: `Plot of the term ${term}` });
   } catch (error) {
     signal.throwIfAborted();
     return element("p", { className: "notice" }, `${term} has no plot. ${error.message}`);

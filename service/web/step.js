@@ -12,8 +12,8 @@ export class Step {
   #curl = element("div");
 
   constructor(section) {
-    const activity = element("div", { className: "activity" }, this.#status, this.#bar, this.#cancel);
-    section.append(activity, this.#error, this.#curl);
+    const activity = [this.#status, this.#bar, this.#cancel];
+    section.append(element("div", { className: "activity" }, ...activity), this.#error, this.#curl);
     this.#cancel.addEventListener("click", () => this.#running.abort());
   }
 

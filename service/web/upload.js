@@ -33,7 +33,7 @@ function read() {
     step.showCurl(call);
     const dataset = await ask(call, signal).catch(pointAtOptions);
     const size = `${counted(dataset.rows, "row")}, ${counted(dataset.columns.length, "column")}`;
-    const heading = element("p", { role: "status" }, element("strong", {}, file.name), `: ${size}`);
+    const heading = element("p", {}, element("strong", {}, file.name), `: ${size}`);
     byId("dataset").replaceChildren(heading, notices(dataset.warnings));
     deliver(dataset);
   });

@@ -21,7 +21,7 @@ export const pValue = (p) => (p === null ? "–" : p < 0.001 ? "< 0.001" : p.toF
 
 /** A column's range. It has no separators, since it may be of years. */
 export const span = (range) =>
-  range.map((end) => (isFraction(end) ? Number(end.toPrecision(6)) : end)).join(" to ");
+  range.map((end) => (isFraction(end) ? Number(end.toPrecision(5)) : end)).join(" to ");
 
 const isFraction = (value) => typeof value === "number" && !Number.isInteger(value);
 
