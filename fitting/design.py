@@ -9,7 +9,9 @@ import numpy as np
 from fitting.arrays import Batch, Floats, Indices, Starts
 from fitting.bases import Basis
 from fitting.data.rows import BATCH_ROWS, Rows
+from fitting.groups import Bordered, Grouping
 from fitting.kernels import runs as kernels
+from fitting.kernels.groups import add_cross, times_own
 from fitting.kernels.quads import LANES
 
 _BATCH_RUNS = 16 * BATCH_ROWS
@@ -18,51 +20,84 @@ _BATCH_RUNS = 16 * BATCH_ROWS
 
 @dataclass(frozen=True, slots=True)
 class Runs:
-    """X for one batch, in raw columns."""
+    """X for one batch, in raw columns. Any groups' indicators follow those."""
 
     starts: Starts
     values: Floats
     offsets: Indices
     widths: Indices
     size: int
+    groups: Starts | None = None
+    n_groups: int = 0
+    indicator: float = 1
+    """What a row has in its group's column."""
 
     @property
     def ones(self) -> Floats:
         return np.ones((1, self.starts.shape[1]))
 
     def minus(self, other: "Runs", factor: float) -> "Runs":
-        """The rows of X less `factor` times those of another."""
+        """The rows of X less `factor` times those of another, which has the same groups."""
         return Runs(
             np.concatenate([self.starts, other.starts]),
             np.concatenate([self.values, -factor * other.values]),
             np.tile(self.offsets, 2),
             np.tile(self.widths, 2),
             self.size,
+            self.groups,
+            self.n_groups,
+            1 - factor,
         )
 
     def times(self, vectors: Floats) -> Floats:
         """Xb for each b: (m, raw) to (m, rows)."""
-        return kernels.times(self.starts, self.values, self.offsets, vectors)
+        product = kernels.times(self.starts, self.values, self.offsets, vectors)
+        if self.groups is not None:
+            product += self.indicator * vectors[0, self.size :].take(self.groups)
+        return product
 
     def transposed_times(self, vectors: Floats) -> Floats:
         """Xᵀv for each v: (m, rows) to (m, raw)."""
-        return kernels.transposed_times(self.starts, self.values, self.offsets, vectors, self.size)
+        sums = kernels.transposed_times(self.starts, self.values, self.offsets, vectors, self.size)
+        if self.groups is None:
+            return sums
+        return np.append(
+            sums, np.bincount(self.groups, self.indicator * vectors[0], self.n_groups)
+        )[None]
 
-    def quadratic_form(self, symmetric: Floats) -> Floats:
+    def quadratic_form(self, symmetric: Floats | Bordered) -> Floats:
         """The diagonal of XAXᵀ: (raw, raw) to (rows,)."""
+        if isinstance(symmetric, Bordered):
+            assert self.groups is not None
+            crossed = times_own(
+                self.starts, self.values, self.offsets, self.groups, symmetric.cross
+            )
+            own = symmetric.diagonal.take(self.groups)
+            added = self.indicator * (2 * crossed + self.indicator * own)
+            return np.asarray(self.quadratic_form(symmetric.dense) + added)
         return kernels.quadratic_form(
             self.starts, self.values, self.offsets, self.widths, symmetric
         )
 
 
 class Gram:
-    """XᵀWX, summed over batches."""
+    """XᵀWX, summed over batches; and ZᵀWX, where Z has the indicators of `n_groups`."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, n_groups: int = 0) -> None:
+        self.cross = np.zeros((n_groups, size))
         self._sums = _aligned(np.zeros(size * size * LANES + LANES), size, size, LANES)
 
     def add(self, runs: Runs, weights: Floats) -> None:
         kernels.add_gram(runs.starts, runs.values, runs.offsets, runs.widths, weights, self._sums)
+        if runs.groups is not None and len(self.cross):
+            add_cross(
+                runs.starts,
+                runs.values,
+                runs.offsets,
+                runs.groups,
+                runs.indicator * weights,
+                self.cross,
+            )
 
     def total(self) -> Floats:
         half = kernels.fold_gram(self._sums)
@@ -84,7 +119,8 @@ class Design:
     The others follow, narrowest first, since a pair of runs costs the width of the earlier one.
     """
 
-    def __init__(self, bases: Sequence[Basis]) -> None:
+    def __init__(self, bases: Sequence[Basis], grouping: Grouping | None = None) -> None:
+        self.grouping, self.n_groups = grouping, len(grouping or ())
         offsets, widths, size = [0], [1], 1
         slots: dict[int, _Slot] = {}
         for index in sorted(range(len(bases)), key=lambda index: _layout_order(bases[index])):
@@ -114,7 +150,8 @@ class Design:
         kernels.fill_intercept(starts, values)
         for slot in self._slots:
             slot.basis.fill(batch, starts[slot.runs], values[slot.runs], slot.shift)
-        return Runs(starts, values, self._offsets, self._widths, self.size)
+        groups = self.grouping.groups(batch) if self.grouping else None
+        return Runs(starts, values, self._offsets, self._widths, self.size, groups, self.n_groups)
 
     def dense(self, count: int, batch: Batch, lift: Floats) -> Floats:
         """(columns of `lift`, rows): X @ lift itself, for a few rows."""
@@ -130,7 +167,7 @@ class Design:
         return np.concatenate([result for part in parts for result in part], axis=-1)
 
     def means(self, rows: Rows) -> Floats:
-        """Of each raw column."""
+        """Of each raw column, and then of each group's indicator."""
 
         def over(part: Rows) -> Floats:
             batches = self.batches(part)
@@ -156,7 +193,7 @@ class Design:
     @cached_property
     def least_rows(self) -> int:
         """The rows that a part needs to outweigh the fixed cost of its `Gram`."""
-        return 8 * self.size**2 // len(self._widths) ** 2
+        return 8 * self.size**2 // len(self._widths) ** 2 + 4 * self.n_groups
 
 
 def _can_share(basis: Basis) -> bool:

@@ -10,11 +10,14 @@ import numpy as np
 from fitting.arrays import Floats, Indices
 from fitting.block import Block, lift, spans
 from fitting.design import Design
+from fitting.groups import GroupEffects
 from fitting.identify import centre, drop_aliased
+from fitting.inference.group_effects import GroupInference
 from fitting.posterior import Posterior
 from fitting.response import Outcome
 from fitting.solver.backfitting import Smoother, backfit
 from fitting.solver.constrained import constrain
+from fitting.solver.elimination import Eliminated
 from fitting.solver.iteration import solve
 from fitting.solver.nuisance import choose_rho
 from fitting.solver.null_model import null_intercepts
@@ -43,13 +46,28 @@ class Estimate:
     """The terms that needed a prior."""
     aliased: list[Notice]
 
-    @property
+    @cached_property
     def problem(self) -> Problem:
-        return self.fit.problem
+        problem = self.fit.problem
+        return replace(problem, anchor=self.solution.quadratic) if self.groups else problem
+
+    @cached_property
+    def groups(self) -> GroupInference | None:
+        quadratic = self.solution.quadratic
+        if not isinstance(quadratic, Eliminated):
+            return None
+        return GroupInference(self.fit, self.solution, quadratic)
+
+    @cached_property
+    def group_effects(self) -> GroupEffects | None:
+        term = next((term for term in self.terms if term.grouping), None)
+        if not (self.groups and term and term.grouping):
+            return None
+        return self.groups.frozen(term.name, term.grouping, self.posterior.scale)
 
     @cached_property
     def posterior(self) -> Posterior:
-        return Posterior.of(self.problem, self.solution)
+        return Posterior.of(self.problem, self.solution, self.groups.edf if self.groups else 0)
 
     @property
     def coefficients(self) -> Floats:
@@ -82,9 +100,11 @@ class Estimate:
 
 def estimate(terms: Sequence[Term], outcome: Outcome) -> Estimate:
     rows, family, series = outcome.rows, outcome.family, outcome.series
-    design = Design([term.basis for term in terms])
+    design = Design(
+        [term.basis for term in terms], next((t.grouping for t in terms if t.grouping), None)
+    )
     intercepts = null_intercepts(rows, family, outcome.means)
-    raw = _only(intercepts, design.size)
+    raw = _only(intercepts, design.size + design.n_groups)
     by_rho = series and SeriesSums.of(series, design, family, raw)
     sums = by_rho.at(series.rho) if series and by_rho else sweep(rows, design, family.fisher, raw)
     if not 1e-280 < sums.deviance < 1e280:

@@ -23,7 +23,7 @@ from schemas.folds import Folds
 from schemas.limits import Limits
 from schemas.sizes import check_sizes
 from schemas.spec import Spec
-from schemas.summary import FitSummary
+from schemas.summary import MOST_LISTED, FitSummary
 from schemas.table import Table
 
 
@@ -96,7 +96,7 @@ def _freeze(chosen: Chosen, sample: Sample) -> Model:
         rows_used=len(training.rows),
         rows_dropped=training.dropped,
         classes=classes,
-        inputs=[column.describe() for column in columns.values()],
+        inputs=[column.describe(MOST_LISTED) for column in columns.values()],
         statistics=statistics(found, outcome, smoothness),
         terms=term_summaries(found, chosen.selections),
         coefficients=coefficient_table(
@@ -123,6 +123,7 @@ def _freeze(chosen: Chosen, sample: Sample) -> Model:
         observed,
         found.blocks,
         found.posterior,
+        found.group_effects,
         smoothness_error(found.fit) * found.posterior.scale,
         comparison_df(found, smoothness),
     )

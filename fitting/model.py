@@ -16,6 +16,7 @@ from fitting.data.coding import Coding, bad_value, total_offset
 from fitting.data.features import Features
 from fitting.data.variable import UNSEEN, Axis, Variable, spelling
 from fitting.families import FAMILIES, Family
+from fitting.groups import GroupEffects
 from fitting.posterior import Posterior
 from schemas.base import Notice
 from schemas.errors import unknown
@@ -52,6 +53,7 @@ class Model:
     observed: Observed
     blocks: list[Block]
     posterior: Posterior
+    groups: GroupEffects | None
     smoothness_error: Floats
     """What not knowing λ adds to the covariance, for simultaneous bands."""
     comparison_df: float
@@ -65,14 +67,18 @@ class Model:
     def from_plain(plain: dict[str, Any]) -> "Model":
         return _adapter().validate_python(plain)
 
-    @property
+    @cached_property
     def inputs(self) -> list[Input]:
-        return self.summary.inputs
+        """With every level, even where the summary leaves them out."""
+        return [column.input for column in self.columns.values()]
 
     @property
     def nbytes(self) -> int:
         """About what the model takes in memory once it has given intervals."""
-        return 4 * self.posterior.covariance.nbytes + 2_000 * len(self.posterior.coefficients)
+        size = 4 * self.posterior.covariance.nbytes + 2_000 * len(self.posterior.coefficients)
+        return size + (
+            2 * self.groups.loadings.nbytes + 300 * len(self.groups.effects) if self.groups else 0
+        )
 
     @cached_property
     def family(self) -> Family:
@@ -125,7 +131,7 @@ class Model:
         if key not in self._curves:
             index = None if term is None else self._index(term)
             self._curves[key] = Curve.of(
-                self.blocks, self.posterior, self.variables, extrapolation, index
+                self.blocks, self.posterior, self.groups, self.variables, extrapolation, index
             )
         return self._curves[key]
 

@@ -41,6 +41,8 @@ class Posterior:
     """The Bayesian covariance (XᵀWX + S)⁻¹ times the scale, as mgcv's `Vp`."""
     edf: Floats
     """Each coefficient's effective degrees of freedom."""
+    total_edf: float
+    """With that of any groups' effects."""
     deviance: float
     residual_df: float
     scale: float
@@ -49,12 +51,14 @@ class Posterior:
     family_parameters: tuple[float, ...]
 
     @staticmethod
-    def of(problem: Problem, solution: Solution) -> "Posterior":
+    def of(problem: Problem, solution: Solution, group_edf: float) -> "Posterior":
         family, beta, deviance = problem.family, solution.quadratic.at, solution.quadratic.deviance
+        deviance -= solution.quadratic.roughness(beta)
         if problem.prior is not None:
             deviance -= float(beta @ problem.prior @ beta)
         deviance, edf = max(deviance, 0.0), solution.influence.diagonal().copy()
-        residual_df = len(problem.rows) - float(edf.sum())
+        total = float(edf.sum()) + group_edf
+        residual_df = len(problem.rows) - total
         if family.known_scale:
             scale = 1.0
         elif "scale" in family.estimates:
@@ -65,7 +69,7 @@ class Posterior:
         reference = Reference(None if family.known_scale else residual_df)
         covariance = scale * solution.covariance
         return Posterior(
-            beta, covariance, edf, deviance, residual_df, scale, reference, family.parameters
+            beta, covariance, edf, total, deviance, residual_df, scale, reference, family.parameters
         )
 
 

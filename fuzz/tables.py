@@ -17,8 +17,9 @@ import numpy as np
 with atheris.instrument_imports(include=["storage.tables"]):
     from schemas.datasets import ReadOptions
     from schemas.errors import ServiceError
-    from schemas.table import Column, Input, Table, to_iso
+    from schemas.table import Column, Input, Table, rows_of, to_iso
     from storage import column_file
+    from storage.open_file import LocalFile
     from storage.tables import Parsed, Source, parse_file, read_file_as
 
 OPTIONS = (
@@ -56,7 +57,7 @@ def stored(parsed: Parsed) -> Table:
     with NamedTemporaryFile() as file:
         file.writelines(column_file.encode(parsed.data, parsed.rows))
         file.flush()
-        return column_file.read(Path(file.name), parsed.data)
+        return rows_of(column_file.read(LocalFile(Path(file.name), 2**20), parsed.data))
 
 
 def rewritten(parsed: Parsed) -> Table:

@@ -10,7 +10,9 @@ class Limits(Schema):
     """Each is a setting: `max_degree` is `GAMSERVE_MAX_DEGREE`."""
 
     max_coefficients: PositiveInt = 3_000
-    """Coefficients in one model."""
+    """Coefficients in one model, without those of its largest random effect."""
+    max_groups: PositiveInt = 200_000
+    """Levels of that random effect."""
     max_levels: PositiveInt = 1_000
     """Levels of one factor."""
     max_smoothing_parameters: PositiveInt = 50
@@ -31,6 +33,8 @@ class Limits(Schema):
     """Conditions in a `where`."""
     max_fits: PositiveInt = 500
     """Fits in one search or cross-validation, where no shortcut avoids them."""
+    fit_memory_mb: PositiveInt = 4_096
+    """The memory for one long call. Larger data is read a batch at a time."""
     max_grid: PositiveInt = 100_000
     """Points in the grid of a partial effect."""
     max_json_coefficients: PositiveInt = 500_000

@@ -8,6 +8,9 @@ from schemas.base import Level, Notice, Position, Schema, optional
 from schemas.spec import Spec
 from schemas.table import Input
 
+MOST_LISTED = 1_000
+"""A summary does not list the levels of a random effect that has more."""
+
 
 class Statistics(Schema):
     """Figures for the whole model. One that is undefined is null."""
@@ -82,7 +85,9 @@ class TermSummary(Schema):
     cuts: list[Position] | None = optional()
     """The borders between a step's bins."""
     levels: list[Level] | None = optional()
-    """A factor's levels, in order."""
+    """A factor's levels, in order; a random effect's, if there are up to 1,000."""
+    n_levels: int | None = optional()
+    """A random effect's number of levels."""
     smoothing_parameters: list[float] | None = optional()
     """The weight of each of the term's penalties."""
     sd: float | None = optional()

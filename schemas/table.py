@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, Literal
+from functools import cached_property
+from typing import Annotated, Any, Generic, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from typing_extensions import TypeVar
 
 from schemas.base import Level, Position, Schema, optional
 
@@ -21,10 +23,22 @@ JsonTable = (
 
 MICROSECONDS_PER_DAY = 86_400_000_000
 _EPOCH = datetime(1970, 1, 1)
+_ALL = slice(None)
+
+
+class Values(Protocol):
+    """A column's floats, which need not be in memory. An array is one kind."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, at: slice | NDArray[np.intp], /) -> NDArray[np.float64]: ...
+
+
+V = TypeVar("V", bound=Values, default=NDArray[np.float64], covariant=True)
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class Column(Generic[V]):
     """One column as contiguous floats, with NaN where a value is missing.
 
     A number is itself. A datetime is days since 1970, in UTC if it is `zoned`. A category or a
@@ -32,7 +46,7 @@ class Column:
     """
 
     type: ColumnType
-    values: NDArray[np.float64]
+    values: V
     levels: tuple[Level, ...] = ()
     zoned: bool = False
     stray: str | None = None
@@ -40,6 +54,16 @@ class Column:
 
 
 Table = Mapping[str, Column]
+LazyTable = Mapping[str, Column[Values]]
+"""A table of any size, to be read some rows at a time."""
+
+
+def rows_of(table: LazyTable, at: slice | NDArray[np.intp] = _ALL) -> Table:
+    """Read some rows into memory."""
+    return {
+        name: Column(each.type, each.values[at], each.levels, each.zoned, each.stray)
+        for name, each in table.items()
+    }
 
 
 class Input(Schema):
@@ -52,9 +76,24 @@ class Input(Schema):
     range: tuple[Position, Position] | None = optional()
     """The least and greatest value, where a term uses the column as a number."""
     levels: list[Level] | None = optional()
-    """The values that the model knows, in order, where a term uses the column as a factor."""
+    """The values that the model knows, in order, where a term uses the column as a factor. A
+    model's summary leaves out those of a random effect with over 1,000."""
     zoned: bool | None = optional()
     """For a datetime: whether its times carry a zone. Times with and without one never mix."""
+
+    @cached_property
+    def labels(self) -> tuple[Level, ...]:
+        return tuple(self.levels or ())
+
+    @cached_property
+    def codes(self) -> dict[tuple[bool, Level], int]:
+        """Each level's index, by `level_key`. A request for one row must not pay to build it."""
+        return {level_key(level): code for code, level in enumerate(self.labels)}
+
+
+def level_key(level: Level) -> tuple[bool, Level]:
+    """Keep true apart from 1, which Python holds equal."""
+    return isinstance(level, bool), level
 
 
 Reader = Callable[[JsonTable, Sequence[Input]], Table]

@@ -38,7 +38,10 @@ def runtime(request: Request) -> Runtime:
 @asynccontextmanager
 async def start(settings: Settings) -> AsyncIterator[Runtime]:
     """Open the store and start the workers. They warm up while the service already answers."""
-    with closing(Store(settings.data_dir)) as store, closing(Pool(store, settings)) as pool:
+    with (
+        closing(Store(settings.data_dir, memory=settings.fit_memory_mb * MB)) as store,
+        closing(Pool(store, settings)) as pool,
+    ):
         warming = asyncio.create_task(_warm_up(pool))
         models = ModelCache(store, settings.cache_mb * MB, warming)
         runner = Runner(store, pool, settings)

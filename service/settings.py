@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, Secret
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from schemas.limits import Limits
+from service.memory import available_bytes
 
 PREFIX = "GAMSERVE_"
 MB = 2**20
@@ -27,6 +28,8 @@ class Settings(BaseSettings, Limits):
     """The processes that fit models, for each of `workers`. Further fits wait their turn."""
     fit_threads: PositiveInt | None = None
     """The threads of one fit. By default, one for each core that the process may use."""
+    fit_memory_mb: PositiveInt = Field(default_factory=lambda: available_bytes() // 2 // MB)
+    """The memory for one long call: by default, half of the container's or the machine's."""
     fit_niceness: Annotated[int, Field(ge=0, le=19)] = 5
     """How far fits give way to predictions, as `nice` counts it."""
     max_queued: PositiveInt = 100

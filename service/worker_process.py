@@ -19,7 +19,7 @@ import joblib
 import fitting
 from schemas.errors import ServiceError, UnavailableError
 from schemas.formula.syntax import parse
-from service.settings import Settings
+from service.settings import MB, Settings
 from service.workshop import Workshop
 from storage.shelf import Addition
 from storage.store import Store
@@ -61,7 +61,9 @@ def work(pipe: Connection, gauge: Gauge, settings: Settings) -> None:
         signal.signal(each, signal.SIG_IGN)
     withheld: list[Addition] = []
     threads = settings.fit_threads or joblib.cpu_count()
-    workshop = Workshop(Store(settings.data_dir, withheld), settings, threads)
+    workshop = Workshop(
+        Store(settings.data_dir, withheld, settings.fit_memory_mb * MB), settings, threads
+    )
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(_attempt(pipe.recv(), workshop, gauge, withheld))

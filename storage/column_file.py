@@ -4,27 +4,26 @@ Row i of a column lies at a known offset, so a column, or any run of its rows, i
 touching the rest. Polars copies an Arrow file into memory; this layout is mapped as it stands.
 """
 
-import mmap
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 import orjson
 
 from schemas.errors import unknown
-from schemas.table import Column, Table
+from schemas.table import Column, LazyTable, Table
 from storage.files import Chunks
+from storage.open_file import OpenFile
+from storage.stored_values import FLOAT, StoredValues
 
 FORMAT_VERSION = 1
-_FLOAT = np.dtype("<f8")
 _ALIGNMENT = 64
 
 
 def encode(table: Table, rows: int) -> Chunks:
     """Lay out a file's bytes, without copying the values."""
-    values = [np.ascontiguousarray(column.values, _FLOAT).data for column in table.values()]
+    values = [np.ascontiguousarray(column.values, FLOAT).data for column in table.values()]
     levels = [orjson.dumps(column.levels) for column in table.values()]
-    column_size = rows * _FLOAT.itemsize
+    column_size = rows * FLOAT.itemsize
     size = len(table) * column_size
     entries = {}
     for index, (name, column) in enumerate(table.items()):
@@ -43,19 +42,26 @@ def encode(table: Table, rows: int) -> Chunks:
     return [header + padding + b"\n", *values, *levels]
 
 
-def read(path: Path, names: Iterable[str]) -> Table:
-    """Map the named columns, read-only. A file of the wrong shape is a ValueError."""
-    with path.open("rb") as file:
-        header = orjson.loads(file.readline())
-        body = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[file.tell() :]
-    if header["format_version"] != FORMAT_VERSION or len(body) != header["size"]:
+def read(file: OpenFile, names: Iterable[str]) -> LazyTable:
+    """Find the named columns. A file of the wrong shape is a ValueError."""
+    line = _first_line(file)
+    header, start = orjson.loads(line), len(line)
+    if header["format_version"] != FORMAT_VERSION or file.size - start != header["size"]:
         raise ValueError("the file is not as its header describes it")
     table = {}
     for name in names:
         if name not in header["columns"]:
             raise unknown("column", name, header["columns"])
         entry = header["columns"][name]
-        values = np.frombuffer(body, _FLOAT, header["rows"], entry["values"])
-        levels = tuple(orjson.loads(body[slice(*entry["levels"])]))
+        values = StoredValues(file, start + entry["values"], header["rows"])
+        low, high = entry["levels"]
+        levels = tuple(orjson.loads(file.read(start + low, high - low)))
         table[name] = Column(entry["type"], values, levels, entry["zoned"], entry["stray"])
     return table
+
+
+def _first_line(file: OpenFile) -> bytes:
+    length = 4096
+    while b"\n" not in (head := bytes(file.read(0, length))) and length < file.size:
+        length *= 8
+    return head[: head.index(b"\n") + 1]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from schemas.datasets import Dataset
 from schemas.errors import ServiceError
-from schemas.table import Input, JsonTable, Table
+from schemas.table import Input, JsonTable, LazyTable, Table, rows_of
 from storage import column_file
 from storage.catalog import new_id
 from storage.shelf import Shelf
@@ -17,6 +17,8 @@ from storage.tables import Parsed, conform, parse_json
 @dataclass(frozen=True, slots=True)
 class Datasets:
     shelf: Shelf
+    most_mapped: int
+    """The size of the largest file that may be held in memory."""
 
     def add(self, parsed: Parsed) -> Dataset:
         """Keep a table, durably."""
@@ -49,20 +51,22 @@ class Datasets:
     def delete(self, id: str) -> None:
         self.shelf.delete(id)
 
-    def load(self, id: str, names: Iterable[str]) -> Table:
-        """Map the named columns into memory. They stay valid if the dataset is then deleted."""
-        path = self.shelf.files.path(self.shelf.entries.get(id, "id"))
+    def open(self, id: str, names: Iterable[str]) -> LazyTable:
+        """Find the named columns, without reading their values."""
+        id = self.shelf.entries.get(id, "id")
         try:
-            return column_file.read(path, names)
+            return column_file.read(self.shelf.files.open(id, self.most_mapped), names)
         except (FileNotFoundError, KeyError, ValueError) as error:
-            self.shelf.entries.get(
-                id, "id"
-            )  # A dataset that was deleted meanwhile is not a damaged one.
+            # A dataset that was deleted meanwhile is not a damaged one.
+            self.shelf.entries.get(id, "id")
             raise ServiceError(
                 "dataset_damaged",
                 f"The file of dataset {id!r} is missing or damaged. "
                 "Restore it from a backup, or upload the table again.",
             ) from error
+
+    def load(self, id: str, names: Iterable[str]) -> Table:
+        return rows_of(self.open(id, names))
 
     def load_as(self, id: str, inputs: Sequence[Input]) -> Table:
         """Load a model's inputs, as the types that it was fitted on."""

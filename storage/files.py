@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from schemas.errors import UnavailableError
+from storage.open_file import LocalFile, OpenFile
 
 Chunks = Sequence[bytes | memoryview]
 
@@ -30,6 +31,9 @@ class Folder:
 
     def path(self, id: str) -> Path:
         return self.root / f"{id}{self.suffix}"
+
+    def open(self, id: str, most_mapped: int) -> OpenFile:
+        return LocalFile(self.path(id), most_mapped)
 
     def require_room(self, chunks: Chunks) -> None:
         if shutil.disk_usage(self.root.parent).free < _size(chunks) + _HEADROOM:

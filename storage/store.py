@@ -34,8 +34,13 @@ CATALOG_FILE = "catalog.sqlite"
 class Store:
     """The datasets and models in `data_dir`. Any number of threads and processes may share it."""
 
-    def __init__(self, data_dir: Path, withheld: list[Addition] | None = None) -> None:
-        """With `withheld`, new files are written, but their rows are left there for `commit`."""
+    def __init__(
+        self, data_dir: Path, withheld: list[Addition] | None = None, memory: int = 2**30
+    ) -> None:
+        """With `withheld`, new files are written, but their rows are left there for `commit`.
+
+        `memory` is the bytes that one call may use.
+        """
         self.root = root = data_dir.absolute()
         self.scratch = Scratch(make_folder(root / "scratch"))
         self._engine = open_catalog(root / CATALOG_FILE)
@@ -47,7 +52,7 @@ class Store:
         datasets, models = shelf(DATASETS, ".columns"), shelf(MODELS, ".joblib")
         uploads = shelf(JOB_UPLOADS, ".upload")
         self.shelves = (datasets, models, uploads)
-        self.datasets = Datasets(datasets)
+        self.datasets = Datasets(datasets, memory // 4)
         self.models = Models(models)
         self.releases = Releases(self._engine)
         self.keys = Keys(self._engine)

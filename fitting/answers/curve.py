@@ -11,6 +11,7 @@ from fitting.block import Block, lift, spans
 from fitting.data.rows import BATCH_ROWS, Rows
 from fitting.data.variable import Variable
 from fitting.design import Design, Runs
+from fitting.groups import Bordered, GroupEffects
 from fitting.posterior import Posterior
 from fitting.solver.problem import lift_pairs
 from schemas.prediction import Extrapolation
@@ -21,19 +22,28 @@ _TAIL_ORDER = {"linear": 1, "clamp": 0}
 class Curve:
     """The sum of some blocks, with their coefficients folded into the raw columns."""
 
-    def __init__(self, blocks: Sequence[Block], posterior: Posterior, chosen: Indices) -> None:
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        posterior: Posterior,
+        chosen: Indices,
+        groups: GroupEffects | None = None,
+    ) -> None:
         """`chosen` (m, count) has the blocks' coefficients, after the intercept if it counts."""
-        self.blocks, self._posterior, self._chosen = blocks, posterior, chosen
-        self.design = Design([block.basis for block in blocks])
+        self.blocks, self._posterior, self._chosen, self.groups = blocks, posterior, chosen, groups
+        self.design = Design([block.basis for block in blocks], groups.grouping if groups else None)
         matrix = lift(self.design, blocks)
         self.lift = matrix[:, matrix.shape[1] - chosen.shape[1] :]
         self.coefficients = posterior.coefficients[chosen]
         self.raw = self.coefficients @ self.lift.T
+        if groups:
+            self.raw = np.append(self.raw, groups.effects)[None]
 
     @staticmethod
     def of(
         blocks: Sequence[Block],
         posterior: Posterior,
+        groups: GroupEffects | None,
         variables: Mapping[str, Variable],
         extrapolation: Extrapolation,
         index: int | None = None,
@@ -42,11 +52,19 @@ class Curve:
         size = 1 + sum(len(block.means) for block in blocks)
         chosen = np.arange(len(posterior.coefficients)).reshape(-1, size)
         if index is not None:
-            blocks, chosen = [blocks[index]], chosen[:, spans(blocks)[index]]
+            if groups and groups.term == blocks[index].name:
+                return GroupCurve(blocks[index], posterior, groups, groups.grouping.shares)
+            blocks, chosen, groups = [blocks[index]], chosen[:, spans(blocks)[index]], None
         if (order := _TAIL_ORDER.get(extrapolation)) is not None:
             ranges = {name: known.range for name, known in variables.items() if known.range}
             blocks = [replace(b, basis=b.basis.extrapolating(ranges, order)) for b in blocks]
-        return Curve(blocks, posterior, chosen)
+        return Curve(blocks, posterior, chosen, groups)
+
+    @property
+    def baseline(self) -> Floats:
+        """(m,): the whole linear predictor where every centred effect is zero."""
+        groups = self.groups
+        return self.coefficients[:, 0] + (groups.grouping.shares @ groups.effects if groups else 0)
 
     def relative_to(self, point: Batch) -> "Curve":
         """One term's curve, centred on a point in place of its mean."""
@@ -56,7 +74,7 @@ class Curve:
 
     def with_more_covariance(self, extra: Floats) -> "Curve":
         posterior = replace(self._posterior, covariance=self._posterior.covariance + extra)
-        return Curve(self.blocks, posterior, self._chosen)
+        return Curve(self.blocks, posterior, self._chosen, self.groups)
 
     def slope(self, column: str) -> "Curve":
         """The derivative of one term's curve."""
@@ -83,17 +101,59 @@ class Curve:
 
         return self._at(count, columns, forms)
 
+    def errors(self, count: int, columns: Batch) -> Floats:
+        """(axes, m * rows): the curve's error is the sum of these, times standard normals."""
+        lengths = np.sqrt(np.nan_to_num(self.covariance.diagonal())) + 1e-150
+        variances, axes = np.linalg.eigh(
+            np.nan_to_num(self.covariance / np.outer(lengths, lengths))
+        )
+        kept = variances > 1e-12 * variances.max(initial=0)
+        root = (axes[:, kept] * np.sqrt(variances[kept]) * lengths[:, None]).T
+        runs, own = self.design.runs(count, columns), np.empty((0, len(self.raw) * count))
+        dense = replace(runs, groups=None).times(self.lift.T.copy())
+        if self.groups and runs.groups is not None:
+            dense -= self.groups.loadings[runs.groups].T
+            present = np.unique(runs.groups)[:, None]
+            own = np.sqrt(self.groups.variances[present]) * (runs.groups == present)
+        return np.vstack([(root.reshape(-1, len(dense)) @ dense).reshape(-1, own.shape[1]), own])
+
     @cached_property
     def covariance(self) -> Floats:
         """Of the curve's own coefficients."""
         return self._posterior.covariance[np.ix_(self._chosen.ravel(), self._chosen.ravel())]
 
     @cached_property
-    def _raw_covariance(self) -> Floats:
-        return lift_pairs(self.covariance, self.lift, len(self.raw))
+    def _raw_covariance(self) -> Sequence[Floats | Bordered]:
+        if self.groups:
+            return [self.groups.joint(self.covariance, self.lift)]
+        return list(lift_pairs(self.covariance, self.lift, len(self.raw)))
 
     def _at(self, count: int, columns: Batch, task: Callable[[Runs], Floats]) -> Floats:
         if count <= BATCH_ROWS // 16:
             return task(self.design.runs(count, columns))
         rows = Rows({name: values.__getitem__ for name, values in columns.items()}, range(count))
         return self.design.collect(rows, task)
+
+
+class GroupCurve(Curve):
+    """The effects of many groups, less their mean by the weights `centre`."""
+
+    groups: GroupEffects
+
+    def __init__(
+        self, block: Block, posterior: Posterior, groups: GroupEffects, centre: Floats
+    ) -> None:
+        super().__init__([block], posterior, np.empty((1, 0), np.intp), groups)
+        self.raw[0, 0], self._centre = -centre @ groups.effects, centre
+
+    def relative_to(self, point: Batch) -> Curve:
+        centre = np.arange(self.design.n_groups) == self.groups.grouping.groups(point)[0]
+        return GroupCurve(self.blocks[0], self._posterior, self.groups, centre * 1.0)
+
+    def with_more_covariance(self, extra: Floats) -> Curve:
+        """So many groups leave little doubt about their ridge."""
+        return self
+
+    @cached_property
+    def _raw_covariance(self) -> Sequence[Floats | Bordered]:
+        return [self.groups.centred(self._posterior.covariance, self._centre, self.design.size)]

@@ -14,6 +14,7 @@ from fitting.data.features import derive
 from fitting.inference.summary import defined
 from fitting.model import Model
 from schemas.effect import BasisExpansion, BasisFunction, BasisRequest, Region, Series
+from schemas.errors import InputError
 from schemas.limits import Limits, require_within
 from schemas.table import Reader
 
@@ -30,6 +31,12 @@ def basis_expansion(
         points, [model.variables[name] for name in names], model.features, "extend"
     ).columns
     count, curve = len(columns[names[0]]), model.curve("extend", request.term)
+    if curve.groups:
+        raise InputError(
+            "unsupported",
+            f"{request.term!r} has a function for each of its many levels. Ask for its partial "
+            "effect, which gives their coefficients.",
+        )
     labels, functions, coefficients, constant = _functions(curve)
     require_within(
         _VALUES_PER_POINT * limits.max_grid, count * len(labels), "Points times functions"

@@ -34,13 +34,14 @@ def export(model: Model, model_id: str, most: int) -> Export:
     """Refuses a model whose functions would hold over `most` coefficients."""
     curve, spec = model.curve("linear"), model.summary.spec
     margins = {block.name: _margins(block.basis) for block in curve.blocks}
+    places = dict(zip(margins, curve.design.columns, strict=True))
+    if groups := model.groups:
+        margins[groups.term] = [Pieces.indicators(groups.grouping.column, groups.grouping.levels)]
+        places[groups.term] = slice(curve.design.size, None)
     _require_size(margins, len(curve.raw), most)
 
     def predictor(raw: Floats) -> Predictor:
-        terms = {
-            name: _function(bases, raw[columns], model)
-            for (name, bases), columns in zip(margins.items(), curve.design.columns, strict=True)
-        }
+        terms = {name: _function(each, raw[places[name]], model) for name, each in margins.items()}
         return Predictor(intercept=raw[0], terms=terms)
 
     assert spec.link is not None

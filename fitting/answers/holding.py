@@ -38,7 +38,7 @@ def _held(model: Model, points: Table, request: EffectRequest, read: Reader) -> 
             raise InputError(
                 "unsupported", f"{name!r} is what the term varies, so it cannot be held. Use at."
             )
-    held = dict(read([dict(hold)], [model.known[name].describe() for name in hold]))
+    held = dict(read([dict(hold)], [model.known[name].input for name in hold]))
     for name in (name for name in model.variables if name not in points and name not in hold):
         sources = raw_sources(model.features, [name])
         follows = is_curve(model, name) or any(n in points or n in hold for n in sources)

@@ -41,7 +41,9 @@ def grid_points(model: Model, names: Sequence[str], size: int | None, limits: Li
     variables = [model.known[name] for name in dict.fromkeys(names)]
     size = size or _GRID.get(sum(v.levels is None for v in variables), _GRID_OTHERWISE)
     count = np.prod([float(size if v.levels is None else len(v.levels)) for v in variables])
-    require_within(limits.max_grid, int(count), "The number of points in the grid")
+    # A random effect is given at every level, however many it was allowed.
+    most = max([limits.max_grid, *(len(v.levels) for v in variables if v.levels is not None)])
+    require_within(most, int(count), "The number of points in the grid")
     axes = [
         np.linspace(*v.range, size) if v.levels is None and v.range else np.asarray(v.levels)
         for v in variables
@@ -58,7 +60,7 @@ def read_points(model: Model, names: Sequence[str], table: JsonTable, read: Read
         for name in names
         for n in ([name] if name in given else raw_sources(model.features, [name]))
     ]
-    return read(table, [model.known[name].describe() for name in dict.fromkeys(wanted)])
+    return read(table, [model.known[name].input for name in dict.fromkeys(wanted)])
 
 
 def is_curve(model: Model, name: str) -> bool:

@@ -65,7 +65,7 @@ def predict(model: Model, table: Table, options: PredictOptions, count: int = 1)
             lows, highs = prediction_interval(model, spread, eta, variance, options.level)
         se, lower, upper = map(answer, (spreads, lows, highs))
     if options.contributions:
-        baseline = model.by_class(family.per_answer(curve.coefficients[:, 0]).tolist())
+        baseline = model.by_class(family.per_answer(curve.baseline).tolist())
         effects = {
             b.name: model.curve(tails, b.name).value(count, rows.columns) for b in model.blocks
         }

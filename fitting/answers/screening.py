@@ -47,7 +47,7 @@ def screen(
         if _is_plain(variable, x):
             continue
         missing = np.isnan(x)
-        unseen = ~missing & (False if variable.levels is None else ~np.isin(x, variable.levels))
+        unseen = ~missing & (False if variable.levels is None else ~_is_among(x, variable.levels))
         for source in [name] if name in table else raw_sources(features, [name]):
             if source in table:
                 notices += _missing(source, np.isnan(table[source].values), on_missing)
@@ -77,7 +77,7 @@ def screen_levels(
 
 
 def _is_new(variable: Variable, batch: Batch) -> Mask:
-    return ~np.isin(batch[variable.axis.name], np.asarray(variable.levels))
+    return ~_is_among(batch[variable.axis.name], np.asarray(variable.levels))
 
 
 def _mark_new(variable: Variable, batch: Batch) -> Floats:
@@ -101,7 +101,12 @@ def _is_plain(variable: Variable, x: Floats) -> bool:
         return variable.range is None or not count_outside(x, *variable.range)
     if variable.axis.is_category:
         return not count_outside(x, 0, len(variable.levels) - 1)
-    return bool(np.isin(x, variable.levels).all())
+    return bool(_is_among(x, variable.levels).all())
+
+
+def _is_among(x: Floats, levels: Floats) -> Mask:
+    """`np.isin` would sort the levels again, which may be far more than the rows."""
+    return np.asarray(levels.take(np.searchsorted(levels, x), mode="clip") == x)
 
 
 def _missing(name: str, missing: Mask, policy: Policy | None) -> list[Notice]:
@@ -130,7 +135,7 @@ def _unseen(
         ]
     if policy != "null":
         option = ', or set "on_unseen": "null"' if policy else ""
-        known = listing(variable.describe().levels or [])
+        known = listing(variable.input.levels or [])
         raise InputError("unseen_level", f"{detail} Use one of {known}{option}.")
     return [_null_notice("unseen_level", detail, name, rows)]
 

@@ -81,7 +81,7 @@ def _axes(model: Model, query: ShapeQuery) -> tuple[Variable, dict[str, float]]:
     (category,) = others
     value = None if query.by is None else category.axis.read(query.by)
     if value is None or not np.isin(value, np.asarray(category.levels)):
-        levels = listing(category.describe().levels or ())
+        levels = listing(category.input.levels or ())
         raise InputError(
             "unknown_level", f"{query.term!r} has a curve for each of {levels}. Name one as by."
         )

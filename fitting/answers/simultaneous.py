@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fitting.answers.curve import Curve
+from fitting.answers.curve import Curve, GroupCurve
 from fitting.arrays import Batch, Floats
 from fitting.posterior import Reference
 
@@ -18,16 +18,10 @@ def map_draws(
 ) -> Floats:
     """Join `task`'s results for seeded draws, each (draws, m, points), of the curve's error."""
     count = len(next(iter(points.values())))
-    variances, axes = np.linalg.eigh(
-        np.nan_to_num(curve.covariance / np.outer(*[_lengths(curve)] * 2))
-    )
-    kept = variances > 1e-12 * variances.max(initial=0)
-    root = (axes[:, kept] * np.sqrt(variances[kept]) * _lengths(curve)[:, None]).T
-    columns = curve.design.dense(count, points, curve.lift)
-    errors = (root.reshape(-1, len(columns)) @ columns).reshape(len(root), len(curve.raw) * count)
+    errors = curve.errors(count, points)
     random, results = np.random.default_rng(0), []
     for _ in range(_DRAWS // _AT_ONCE):
-        normal = random.standard_normal((_AT_ONCE, len(root)))
+        normal = random.standard_normal((_AT_ONCE, len(errors)))
         if reference.df:
             normal /= np.sqrt(random.chisquare(reference.df, (_AT_ONCE, 1)) / reference.df)
         results.append(task((normal @ errors).reshape(_AT_ONCE, -1, count)))
@@ -36,6 +30,9 @@ def map_draws(
 
 def critical_value(curve: Curve, reference: Reference, points: Batch, level: float) -> float:
     """The multiple of the standard error that the curve stays within at every point at once."""
+    if isinstance(curve, GroupCurve):
+        # Šidák's bound holds for any correlations, and these effects are all but independent.
+        return reference.quantile(level ** (1 / len(curve.groups.grouping.levels)))
     count = len(next(iter(points.values())))
     if count > _MOST_POINTS:
         chosen = np.random.default_rng(0).choice(count, _MOST_POINTS, replace=False)
@@ -53,7 +50,3 @@ def critical_value(curve: Curve, reference: Reference, points: Batch, level: flo
 
     worst = map_draws(curve, reference, points, largest)
     return max(float(np.quantile(worst, level)), reference.quantile(level))
-
-
-def _lengths(curve: Curve) -> Floats:
-    return np.asarray(np.sqrt(np.nan_to_num(curve.covariance.diagonal())) + 1e-150)

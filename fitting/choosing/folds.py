@@ -47,6 +47,7 @@ class Fold:
         if (
             share
             and family.is_least_squares
+            and not estimate.groups
             and (moved := share.moved_accurately(estimate.coefficients))
         ):
             return moved.deviance
@@ -60,7 +61,9 @@ class Fold:
             return problem.design.times(self.held, problem.raw(estimate.coefficients))
         variables = describe_variables(estimate.terms, self.others.training)
         held, _ = screen_levels(self.held, variables.values(), self.others.training.axes)
-        return Curve.of(estimate.blocks, estimate.posterior, variables, "linear").over(held)
+        return Curve.of(
+            estimate.blocks, estimate.posterior, estimate.group_effects, variables, "linear"
+        ).over(held)
 
 
 def make_folds(sample: Sample, folds: Folds) -> list[Fold]:
@@ -96,7 +99,8 @@ def make_folds(sample: Sample, folds: Folds) -> list[Fold]:
 def leave_one_out(estimate: Estimate) -> Floats | None:
     """(1, rows): each row's η by a fit without it, where its leverage gives that exactly."""
     problem = estimate.problem
-    if not problem.family.is_least_squares or len(problem.penalties) or problem.series:
+    is_penalized = len(problem.penalties) or estimate.groups
+    if not problem.family.is_least_squares or is_penalized or problem.series:
         return None
     raw = problem.raw(estimate.coefficients)
     inverse = problem.lift @ estimate.fit.minimum.inverse @ problem.lift.T

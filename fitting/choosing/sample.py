@@ -14,6 +14,7 @@ from fitting.response import Outcome
 from fitting.solver.aliasing import independent
 from fitting.solver.quadratic import Quadratic
 from fitting.terms import build
+from fitting.terms.random_effect import many_groups, to_eliminate
 from fitting.terms.term import Term
 from schemas import terms as specs
 from schemas.errors import InputError, listing
@@ -36,7 +37,8 @@ class Sample:
         """The last few fits are kept, since each of their folds starts from them."""
         key = "".join(spec.model_dump_json() for spec in asked)
         if key not in self._fits:
-            if len(self._fits) == _REMEMBERED:
+            is_large = any(fit.groups for fit in self._fits.values())
+            if len(self._fits) >= (2 if is_large else _REMEMBERED):
                 del self._fits[next(iter(self._fits))]
             self._fits[key] = self._estimate(asked)
         return self._fits[key]
@@ -48,9 +50,14 @@ class Sample:
         limits, rows = self.training.limits, len(self.rows)
         copies = len(self.outcome.family.start(self.outcome.means))
         terms, size = [], copies
+        eliminated = to_eliminate(asked, self.outcome, self.training)
         for spec in asked:
             if (key := spec.model_dump_json()) not in self._terms:
-                self._terms[key] = build(spec, self.training)
+                self._terms[key] = (
+                    many_groups(eliminated, self.training)
+                    if spec is eliminated
+                    else build(spec, self.training)
+                )
             terms.append(self._terms[key])
             size += copies * terms[-1].map.shape[1]
             require_within(
@@ -96,7 +103,7 @@ class Remainder(Sample):
         self._require_full_rank(full, problem.null)
         if problem.family.is_least_squares:
             return settle(problem, full.terms, full.blocks, [])
-        start = full.fit.quadratic - problem.over(self._held, full.fit.quadratic.at)
+        start = full.fit.quadratic - problem.share_in(full.fit.quadratic, self._held)
         return settle(
             problem, full.terms, full.blocks, [], full.separated, start, full.fit.log_lambda
         )
@@ -104,12 +111,12 @@ class Remainder(Sample):
     def _less_held(self, full: Estimate) -> Quadratic:
         """The null model's sums were taken with Fisher's weights, at the family's first guess."""
         problem, total = replace(full.problem, family=self.outcome.family.fisher), full.problem.null
-        self.held_share = problem.over(self._held, total.at)
+        self.held_share = problem.share_in(total, self._held)
         rest = total - self.held_share
         if rest.deviance > _SUBTRACTABLE * total.deviance:
             return rest
         self.outcome.on(self.rows)  # This refuses a response that is now constant.
-        return problem.over(self.rows, total.at)
+        return problem.share_in(total, self.rows)
 
     def _require_full_rank(self, full: Estimate, null: Quadratic) -> None:
         free = np.flatnonzero(np.concatenate([[True], *(term.unpenalized for term in full.terms)]))

@@ -43,6 +43,7 @@ class Profile:
 
     rows: Rows
     key: Key
+    most_distinct: int = MOST_DISTINCT
 
     @cached_property
     def _extent(self) -> tuple[float, float, float]:
@@ -68,13 +69,13 @@ class Profile:
 
     @cached_property
     def _sketch(self) -> Tally | Floats:
-        """A full tally or, past `MOST_DISTINCT` values, those with the smallest hashes."""
-        share = 1.05 * MOST_DISTINCT / len(self.rows)
+        """A full tally or, past `most_distinct` values, those with the smallest hashes."""
+        share = 1.05 * self.most_distinct / len(self.rows)
         while share < 1:
             sample = self._sample(share)
-            if len(sample) > MOST_DISTINCT:
+            if len(sample) > self.most_distinct:
                 return sample
-            share *= 1.1 * MOST_DISTINCT / len(sample)
+            share *= 1.1 * self.most_distinct / len(sample)
         return self.rows.total(lambda part: Tally.of(part.whole()[self.key]), _SCAN_ROWS)
 
     def _sample(self, share: float) -> Floats:

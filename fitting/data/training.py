@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fitting.data.profile import Profile
+from fitting.data.profile import MOST_DISTINCT, Profile
 from fitting.data.rows import Rows, Spread
 from fitting.data.usable import recoded, usable_rows
 from fitting.data.variable import Axis, spelling
@@ -14,7 +14,7 @@ from schemas.features import Map
 from schemas.limits import Limits, require_within
 from schemas.spec import Spec
 from schemas.table import Table
-from schemas.terms import Term
+from schemas.terms import RandomEffect, Term
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,9 @@ class Training:
 
     def on(self, rows: Rows) -> "Training":
         """As if these were the only rows."""
-        covariates = {n: Covariate(c.axis, Profile(rows, n)) for n, c in self.covariates.items()}
+        covariates = {
+            n: Covariate(c.axis, replace(c.profile, rows=rows)) for n, c in self.covariates.items()
+        }
         return replace(self, rows=rows, covariates=covariates)
 
     def number(self, name: str) -> Covariate:
@@ -114,12 +116,14 @@ def gather(
     rows, covariates = usable.rows, {}
     for name, profile in usable.profiles.items():
         axis = usable.axes[name]
+        if any(isinstance(term, RandomEffect) and term.column == name for term in spec.terms):
+            profile = Profile(rows, name, max(limits.max_groups, MOST_DISTINCT))
         if isinstance(feature := features.get(name), Map):
             _check_map(name, feature, usable.axes[feature.column])
         if axis.is_category and profile.tally and len(profile.distinct) < len(axis.labels):
             used = [axis.label(code) for code in profile.distinct.tolist()]
             axis, rows = replace(axis, labels=used), recoded(rows, axis, used)[1]
-            profile = Profile(rows, name)
+            profile = replace(profile, rows=rows)
         covariates[name] = Covariate(axis, profile)
     for name in also:
         covariates.setdefault(name, Covariate(usable.axes[name], Profile(rows, name)))

@@ -1,9 +1,14 @@
 """A column as a fitted model knows it."""
 
+import math
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
+from typing import Annotated
 
 import numpy as np
+from pydantic import BeforeValidator, PlainSerializer
+from pydantic_core import from_json, to_json
 
 from fitting.arrays import Floats
 from schemas.base import Level, Position
@@ -13,6 +18,10 @@ from schemas.table import Column, ColumnType, Input, to_days, to_iso
 UNSEEN = -1e308
 """Stands for a random effect's level that the model has not seen: it is below every other."""
 
+# joblib takes its time over each object in a model's file. As text, a list is one.
+_AS_TEXT = PlainSerializer(lambda labels: to_json(labels).decode())
+_FROM_TEXT = BeforeValidator(lambda text: from_json(text))
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -21,7 +30,7 @@ class Axis:
     name: str
     type: ColumnType
     zoned: bool
-    labels: list[Level]
+    labels: Annotated[list[Level], _AS_TEXT, _FROM_TEXT]
     """A category's levels, which its floats index."""
     stray: str | None = None
     """In a category that is mostly numbers or dates, the first value that is not one."""
@@ -111,12 +120,19 @@ class Variable:
     is_open: bool = False
     """Whether only random effects read the column, so that a new level is no error."""
 
-    def describe(self) -> Input:
-        axis = self.axis
+    @cached_property
+    def input(self) -> Input:
+        return self.describe(math.inf)
+
+    def describe(self, most_groups: float) -> Input:
+        """A random effect's levels are left out if there are more than `most_groups`."""
+        axis, levels = self.axis, self.levels
+        if levels is not None and self.is_open and len(levels) > most_groups:
+            levels = None
         return Input(
             name=axis.name,
             type=axis.type,
             range=self.range and (axis.position(self.range[0]), axis.position(self.range[1])),
-            levels=None if self.levels is None else [axis.label(x) for x in self.levels.tolist()],
+            levels=None if levels is None else [axis.label(x) for x in levels.tolist()],
             zoned=axis.zoned if axis.type == "datetime" else None,
         )

@@ -12,7 +12,10 @@ _PRIOR_PRECISION = 0.1
 def ranks_for_tests(estimate: Estimate) -> Floats:
     """Each coefficient's share of tr(2F - F²), the edf once the smoothing bias is corrected."""
     influence = estimate.solution.influence
-    return np.asarray(2 * influence.diagonal() - (influence * influence.T).sum(axis=1))
+    squared = (influence * influence.T).sum(axis=1)
+    if estimate.groups:
+        squared += estimate.groups.coupling
+    return np.asarray(2 * influence.diagonal() - squared)
 
 
 def smoothness_df(estimate: Estimate) -> float:
@@ -23,7 +26,7 @@ def smoothness_df(estimate: Estimate) -> float:
     depend on the basis.
     """
     fit, free = estimate.fit, _free_penalties(estimate)
-    if not len(free):
+    if not (len(free) or estimate.groups):
         return 0.0
     inverse, weighted = fit.minimum.inverse, fit.weighted[free]
     curvatures, axes = np.linalg.eigh(fit.derivatives[1][np.ix_(free, free)])
@@ -36,6 +39,8 @@ def smoothness_df(estimate: Estimate) -> float:
     added += (axes.T @ by_root @ axes).diagonal() @ (
         1 / (np.maximum(curvatures, 0) + _PRIOR_PRECISION)
     )
+    if estimate.groups:
+        added += estimate.groups.smoothness_df(_PRIOR_PRECISION)
     return float(np.clip(added, 0, _bias_df(estimate)))
 
 
@@ -51,4 +56,7 @@ def _free_penalties(estimate: Estimate) -> list[int]:
 
 def _bias_df(estimate: Estimate) -> float:
     chosen = estimate.problem.penalties[_free_penalties(estimate)].any(axis=0)
-    return max(float((ranks_for_tests(estimate) - estimate.posterior.edf)[chosen].sum()), 0.0)
+    bias = float((ranks_for_tests(estimate) - estimate.posterior.edf)[chosen].sum())
+    if groups := estimate.groups:
+        bias += groups.edf - groups.squared_edf - groups.coupling.sum()
+    return max(bias, 0.0)

@@ -7,9 +7,12 @@ import numpy as np
 from fitting.block import spans
 from fitting.estimate import Estimate
 from fitting.inference.flexibility import ranks_for_tests
+from fitting.inference.group_effects import GroupInference
 from fitting.inference.likelihood import deviances, fitted_log_likelihood
 from fitting.inference.term_tests import term_test
+from fitting.posterior import Posterior
 from fitting.response import Outcome
+from fitting.terms.term import Term
 from schemas.summary import Selection, Statistics, TermSummary
 
 
@@ -20,7 +23,7 @@ def defined(value: float) -> float | None:
 def statistics(estimate: Estimate, outcome: Outcome, smoothness: float) -> Statistics:
     """`smoothness` is the df that choosing it cost."""
     problem, posterior, series = estimate.problem, estimate.posterior, estimate.problem.series
-    family, rows, edf = problem.family, len(problem.rows), float(posterior.edf.sum())
+    family, rows, edf = problem.family, len(problem.rows), posterior.total_edf
     (deviance, null), log_likelihood = deviances(estimate, outcome), fitted_log_likelihood(estimate)
     extras = {name: value for name, value in family.estimates.items() if name != "scale"}
     parameters = edf + smoothness + (not family.known_scale) + len(extras)
@@ -52,6 +55,9 @@ def statistics(estimate: Estimate, outcome: Outcome, smoothness: float) -> Stati
 def term_summaries(estimate: Estimate, selections: dict[int, Selection]) -> list[TermSummary]:
     summaries, ranks = [], ranks_for_tests(estimate)
     for index, (term, at) in enumerate(zip(estimate.terms, spans(estimate.blocks), strict=True)):
+        if term.grouping and estimate.groups:
+            summaries.append(_of_groups(term, estimate.groups, estimate.posterior))
+            continue
         own = np.concatenate([places[1:] for places in estimate.problem.places(at)])
         statistic, p_value = term_test(estimate, index, own, float(ranks[own].sum()))
         lambdas = np.exp(estimate.fit.log_lambda[estimate.problem.penalties[:, own].any(axis=1)])
@@ -73,3 +79,17 @@ def term_summaries(estimate: Estimate, selections: dict[int, Selection]) -> list
         )
         summaries.append(summary)
     return summaries
+
+
+def _of_groups(term: Term, groups: GroupInference, posterior: Posterior) -> TermSummary:
+    statistic, p_value = groups.test(posterior.scale, posterior.reference)
+    return TermSummary(
+        name=term.name,
+        type=term.spec.type,
+        edf=groups.edf,
+        statistic=defined(statistic),
+        p_value=defined(p_value),
+        smoothing_parameters=[groups.quadratic.ridge],
+        sd=defined(np.sqrt(posterior.scale / groups.quadratic.ridge)),
+        **term.landmarks,
+    )

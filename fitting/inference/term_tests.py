@@ -31,7 +31,7 @@ def _truncated_test(estimate: Estimate, own: Indices, rank: float) -> tuple[floa
     A fractional rank couples the last two, with a sign that is arbitrary; both are averaged.
     """
     posterior, block = estimate.posterior, np.ix_(own, own)
-    root = _root(estimate.solution.quadratic.hessian[block])
+    root = _root(estimate.solution.quadratic.gram[block])
     variances, axes = np.linalg.eigh(root @ posterior.covariance[block] @ root.T)
     kept = np.flatnonzero(variances > 1e-14 * variances[-1])[::-1]
     scores = (root @ posterior.coefficients[own]) @ axes[:, kept] / np.sqrt(variances[kept])

@@ -136,9 +136,10 @@ def _are_nested(a: Model, a_rows: Rows, b: Model, b_rows: Rows) -> bool:
     unit = unit_gram(gram, lift(design, blocks))
     count = 1 + sum(len(block.means) for block in a.blocks)
     swapped = np.r_[0, count : len(unit), 1:count]
-    return (
-        not independent(unit)[count:].any()
-        or not independent(unit[np.ix_(swapped, swapped)])[len(unit) - count + 1 :].any()
+    a_groups, b_groups = ({m.groups.grouping.column} if m.groups else set() for m in (a, b))
+    return (b_groups <= a_groups and not independent(unit)[count:].any()) or (
+        a_groups <= b_groups
+        and not independent(unit[np.ix_(swapped, swapped)])[len(unit) - count + 1 :].any()
     )
 
 

@@ -15,7 +15,6 @@ from fitting.inference.residuals import autocorrelation, time_order
 from fitting.inference.summary import defined
 from fitting.judging.concurvity import concurvities
 from fitting.model import Model
-from fitting.solver.problem import lift_pairs
 from fitting.threads import working_on
 from schemas import terms
 from schemas.base import Level, Notice
@@ -101,7 +100,7 @@ class _Rows:
             residuals = series.whitened(residuals)
             pearson = residuals**2
         leverage = self._leverage()
-        cook = pearson * leverage / (1 - leverage) ** 2 / (posterior.scale * posterior.edf.sum())
+        cook = pearson * leverage / (1 - leverage) ** 2 / (posterior.scale * posterior.total_edf)
 
         def top(values: Floats) -> list[Row]:
             count = min(_LISTED, len(values))
@@ -121,7 +120,7 @@ class _Rows:
             if series
             else time_order(self._sample.training, self._model.asked.outcome.column)
         )
-        df = len(self._rows) * len(self._eta) - posterior.edf.sum()
+        df = len(self._rows) * len(self._eta) - posterior.total_edf
         summary = Residuals(
             mean=residuals.mean(),
             sd=residuals.std(),
@@ -142,7 +141,7 @@ class _Rows:
     def _leverage(self) -> Floats:
         """tr(W x A⁻¹ xᵀ); for a series, of the whitened rows."""
         problem, rows, count = self._problem, self._rows, len(self._eta)
-        blocks = lift_pairs(self._estimate.solution.covariance, problem.lift, count)
+        blocks = problem.raw_covariance(self._estimate.solution.covariance)
         forms = problem.design.collect(
             rows, lambda runs: np.array([runs.quadratic_form(b) for b in blocks])
         )

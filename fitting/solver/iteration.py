@@ -14,6 +14,7 @@ from fitting.solver.nuisance import retune_family
 from fitting.solver.problem import Problem
 from fitting.solver.quadratic import Quadratic, not_converged
 from fitting.solver.reml import Criterion, Search, optimize
+from fitting.solver.ridge import with_better_ridge
 from fitting.solver.scan import look_elsewhere
 from fitting.solver.separation import SeparationError, is_escaping, refuse_runaway
 from schemas.errors import InputError
@@ -51,15 +52,17 @@ def solve(
 
 def _settle(fit: Criterion, search: Search) -> Criterion:
     family = fit.problem.family
-    if family.is_least_squares:
-        return fit
     for _ in range(_MOST_STEPS):
-        fit = _to_laplace_optimum(fit, search)
+        if not family.is_least_squares:
+            fit = _to_laplace_optimum(fit, search)
+        if (better := with_better_ridge(fit)) is not None:
+            fit = descend(better, search if family.is_least_squares else None)
+            continue
         retuned, moved = retune_family(fit) if family.bounds else (fit.problem, False)
         if not moved:
             return fit
         fit = _restart(retuned, fit, None)
-    raise not_converged("the family's parameters did not settle")
+    raise not_converged("the variances did not settle")
 
 
 def _has_rivals(problem: Problem) -> bool:
@@ -93,11 +96,11 @@ def _restart(problem: Problem, fit: Criterion, search: Search | None) -> Criteri
 
 def _to_laplace_optimum(fit: Criterion, search: Search) -> Criterion:
     problem = fit.problem
-    if len(problem.penalties) == len(problem.pins):
+    if len(problem.penalties) == len(problem.pins) and not problem.design.grouping:
         return fit
     for _ in range(_MOST_STEPS):
         refuse_runaway(fit, search)
-        fit = replace(fit, drift=problem.drift(fit.quadratic.at, fit.minimum.inverse))
+        fit = replace(fit, drift=fit.problem.drift(fit.quadratic.at, fit.minimum.inverse))
         proposal = optimize(fit, search.near(fit.log_lambda, _TRUST))
         if _is_negligible(fit, proposal):
             # Far from the sweep, the drift is no guide.
@@ -124,29 +127,36 @@ def descend(fit: Criterion, search: Search | None = None) -> Criterion:
         if search is not None:
             fit = optimize(fit, search)
         step = fit.minimum.coefficients - fit.quadratic.at  # Less what rounding cannot hold.
-        movement = float(step @ problem.yardstick @ step)
+        movement = float(step @ problem.yardstick @ step) + fit.quadratic.slack / problem.unit
         if movement < settled and (
             count or not (problem.family.is_least_squares or fit.quadratic is problem.null)
         ):
-            return fit
+            return _anchored(fit)
         escapes = escapes + 1 if is_escaping(fit, movement) else 0
         if escapes == 3:
             raise SeparationError(step)
         if count >= _TUNING_STEPS or (movement < _TUNED and not problem.family.is_least_squares):
             search = None
+        if search is not None and count and not problem.family.is_least_squares:
+            fit = with_better_ridge(fit) or fit
         fit = Criterion(problem, _step_downhill(fit), fit.log_lambda)
     raise not_converged("the coefficients did not settle")
+
+
+def _anchored(fit: Criterion) -> Criterion:
+    if not fit.problem.design.grouping:
+        return fit
+    return replace(fit, problem=replace(fit.problem, anchor=fit.quadratic))
 
 
 def _step_downhill(fit: Criterion) -> Quadratic:
     """Take Newton's step, halved until it lowers the penalized deviance."""
     here, step = fit.quadratic, fit.minimum.step
     ceiling = here.penalized(fit.penalty) + 1e-11 * fit.problem.null.deviance
-    for _ in range(50):
-        there = fit.problem.expand(here.at + step, near=here)
+    for share in 0.5 ** np.arange(50):
+        there = fit.problem.expand(here.at + share * step, here, share)
         if there.penalized(fit.penalty) <= ceiling and np.isfinite(there.hessian).all():
             return there
-        step = step / 2
     raise not_converged("no step lowers the deviance")
 
 

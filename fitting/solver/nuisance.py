@@ -10,8 +10,9 @@ from fitting.data.observations import Observations
 from fitting.data.rows import Rows
 from fitting.families import Family
 from fitting.families.dispersion import Dispersion
-from fitting.solver.problem import Problem, lift_pairs, reduce
+from fitting.solver.problem import Problem, reduce
 from fitting.solver.reml import Criterion, Search, optimize
+from fitting.solver.ridge import with_better_ridge
 from fitting.solver.whitening import SeriesSums
 
 _STEP = 1e-3
@@ -68,7 +69,8 @@ def _with(family: Family, parameters: Floats) -> Dispersion:
 
 def _roughness(fit: Criterion) -> float:
     beta, prior = fit.minimum.coefficients, fit.problem.prior
-    return float(fit.penalty @ beta**2 + (0 if prior is None else beta @ prior @ beta))
+    fixed = fit.quadratic.roughness(beta) + (0 if prior is None else beta @ prior @ beta)
+    return float(fit.penalty @ beta**2 + fixed)
 
 
 def _stencil(count: int) -> Floats:
@@ -116,7 +118,7 @@ def _log_determinant_slope(fit: Criterion) -> Floats:
         _with(problem.family, here + shift) for shift in _stencil(len(here))[: len(here) + 1]
     ]
     raw = problem.raw(fit.minimum.coefficients)
-    (inverse,) = lift_pairs(fit.minimum.inverse, problem.lift, 1)
+    (inverse,) = problem.raw_covariance(fit.minimum.inverse)
 
     def over(part: Rows) -> Floats:
         sums = np.zeros(len(families))
@@ -146,7 +148,9 @@ def choose_rho(problem: Problem, sums: SeriesSums) -> Problem:
         trial = at(place)
         assert trial.series is not None
         search = Search.of(trial)
-        best = optimize(Criterion(trial, trial.null, search.start).pinned(), search)
+        best = optimize(Criterion(trial, trial.start(), search.start).pinned(), search)
+        while (retuned := with_better_ridge(best)) is not None:
+            best = optimize(retuned, search)
         return best.value - trial.series.log_jacobian
 
     # A flexible trend and a high rho can explain the same thing, so there may be two optima.

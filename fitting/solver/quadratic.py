@@ -1,6 +1,6 @@
 """The deviance near a point, and the minimum of that quadratic plus a penalty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.linalg import lapack, solve_triangular
 from fitting.arrays import Floats
 from schemas.errors import InputError
 
-_CANCELLATION = 1e5
+CANCELLATION = 1e5
 """How many times the deviance the terms of a sum for it may be, before rounding shows."""
 
 
@@ -22,6 +22,25 @@ def not_converged(why: str) -> InputError:
 
 
 @dataclass(frozen=True)
+class Border:
+    """The share of a quadratic that involves the effects of many groups."""
+
+    at: Floats
+    score: Floats
+    cross: Floats
+    """(groups, raw): ZᵀWX. Carrying it to the coefficients would cost more than its uses do."""
+    lift: Floats
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The diagonal of ZᵀWZ, which is each group's product with the intercept."""
+        return self.cross[:, 0].copy()
+
+    def __sub__(self, part: "Border") -> "Border":
+        return replace(self, score=self.score - part.score, cross=self.cross - part.cross)
+
+
+@dataclass(frozen=True)
 class Quadratic:
     """D(at + δ) ≈ deviance - 2 scoreᵀδ + δᵀ hessian δ."""
 
@@ -29,34 +48,54 @@ class Quadratic:
     deviance: float
     score: Floats
     hessian: Floats
+    border: Border | None = None
+    slack: float = 0
+    """What eliminated effects would gain at `at`, which the deviance has already been given."""
+    log_ratio: float = 0
+    """Their share of log|A| - log|S|₊."""
+
+    @property
+    def gram(self) -> Floats:
+        """XᵀWX, from which nothing has been eliminated."""
+        return self.hessian
+
+    def effects(self, coefficients: Floats, share: float = 1) -> Floats:
+        """Of any groups, to go with these coefficients."""
+        return np.empty(0) if self.border is None else self.border.at
+
+    def roughness(self, coefficients: Floats) -> float:
+        """The penalty on eliminated effects, which is part of the deviance."""
+        return 0.0
 
     def moved(self, to: Floats) -> "Quadratic":
         """The same quadratic, about another point."""
         step = to - self.at
         score = self.score - self.hessian @ step
-        return Quadratic(
-            to, self.deviance - float(step @ (self.score + score)), score, self.hessian
-        )
+        deviance = self.deviance - float(step @ (self.score + score))
+        return replace(self, at=to, deviance=deviance, score=score, slack=0)
 
     def moved_accurately(self, to: Floats) -> "Quadratic | None":
         """The same, unless the deviance there would be lost in cancellation."""
         moved = self.moved(to)
         reach = np.abs(to - self.at) @ np.sqrt(np.abs(self.hessian.diagonal()))
-        return moved if reach**2 <= _CANCELLATION * moved.deviance else None
+        return moved if reach**2 <= CANCELLATION * moved.deviance else None
 
     def __sub__(self, part: "Quadratic") -> "Quadratic":
         """Without some rows' share, taken at the same point."""
         score, hessian = self.score - part.score, self.hessian - part.hessian
-        return Quadratic(self.at, self.deviance - part.deviance, score, hessian)
+        border = self.border and part.border and self.border - part.border
+        return Quadratic(self.at, self.deviance - part.deviance, score, hessian, border)
 
     def with_prior(self, precision: Floats) -> "Quadratic":
         """Add βᵀ precision β."""
         pull = precision @ self.at
         deviance = self.deviance + float(self.at @ pull)
-        return Quadratic(self.at, deviance, self.score - pull, self.hessian + precision)
+        return Quadratic(
+            self.at, deviance, self.score - pull, self.hessian + precision, self.border
+        )
 
     def penalized(self, penalty: Floats) -> float:
-        return self.deviance + float(penalty @ self.at**2)
+        return self.deviance + self.slack + float(penalty @ self.at**2)
 
 
 class Minimum:
@@ -68,7 +107,7 @@ class Minimum:
         pull = quadratic.score - penalty * quadratic.at
         self.step: Floats = lapack.dpotrs(self.lower, pull, lower=True)[0]
         self.coefficients = quadratic.at + self.step
-        self.decrement = float(self.step @ pull)
+        self.decrement = float(self.step @ pull) + quadratic.slack
         """What the step takes off the penalized deviance: its squared length in standard errors."""
 
     def solve_lower(self, columns: Floats) -> Floats:

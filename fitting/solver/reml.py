@@ -70,7 +70,7 @@ class Criterion:
             return self
         log_lambda = self.log_lambda.copy()
         for pin in self.problem.pins:
-            log_lambda[pin.index] = pin.solve(self.quadratic.hessian, self.problem.penalties)
+            log_lambda[pin.index] = pin.solve(self.quadratic.gram, self.problem.penalties)
         return self.at(log_lambda)
 
     @cached_property
@@ -113,8 +113,8 @@ class Criterion:
     @cached_property
     def value(self) -> float:
         log_ratio = self.minimum.log_determinant - np.log(self.penalty[self.penalty > 0]).sum()
-        drifted = 0 if self.drift is None else self.drift @ self.minimum.step
-        return float(self.misfit(self.least) + (log_ratio + drifted) / 2)
+        drifted = 0 if self.drift is None else self.drift[: len(self.penalty)] @ self.minimum.step
+        return float(self.misfit(self.least) + (log_ratio + self.quadratic.log_ratio + drifted) / 2)
 
     @cached_property
     def derivatives(self) -> tuple[Floats, Floats]:
@@ -133,8 +133,9 @@ class Criterion:
             hessian -= np.outer(roughness, roughness) / self._half_df
         hessian += (shares @ shares.T - weighted @ inverse**2 @ weighted.T) / 2
         if self.drift is not None:
-            gradient -= moves @ self.drift / 2
-            crossed = (weighted * (inverse @ self.drift)) @ moves.T
+            drift = self.drift[: len(beta)]
+            gradient -= moves @ drift / 2
+            crossed = (weighted * (inverse @ drift)) @ moves.T
             hessian += (crossed + crossed.T) / 2
         return gradient, hessian + np.diag(gradient)
 

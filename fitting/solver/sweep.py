@@ -1,6 +1,9 @@
 """The passes over the rows. Their results add up, over batches, threads or machines."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from fitting.data.observations import Observations
 from fitting.data.rows import Rows
 from fitting.design import Design, Gram
 from fitting.families import Family
+from fitting.groups import Bordered
 from fitting.progress import advance
 
 
@@ -21,14 +25,18 @@ class Sums:
     """(m, raw): Xᵀ(y - μ), for a canonical link."""
     gram: Floats
     """(m (m + 1) / 2, raw, raw): XᵀWX for each pair of linear predictors."""
+    cross: Floats
+    """(groups, raw): ZᵀWX. The groups' scores follow the raw columns'."""
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(
-            self.deviance + other.deviance, self.score + other.score, self.gram + other.gram
-        )
+        return Sums(*map(add, self._fields, other._fields))
 
     def __mul__(self, factor: float) -> "Sums":
-        return Sums(factor * self.deviance, factor * self.score, factor * self.gram)
+        return Sums(*(factor * each for each in self._fields))
+
+    @property
+    def _fields(self) -> tuple[Any, ...]:
+        return self.deviance, self.score, self.gram, self.cross
 
 
 def sweep(rows: Rows, design: Design, family: Family, raw: Floats) -> Sums:
@@ -36,7 +44,7 @@ def sweep(rows: Rows, design: Design, family: Family, raw: Floats) -> Sums:
 
     def over(part: Rows) -> Sums:
         deviance, score = 0.0, np.zeros_like(raw)
-        grams = [Gram(design.size) for _ in range(len(raw) * (len(raw) + 1) // 2)]
+        grams = [Gram(design.size, design.n_groups) for _ in range(len(raw) * (len(raw) + 1) // 2)]
         for runs, batch in design.batches(part):
             with np.errstate(all="ignore"):  # A wild trial step is refused by its deviance.
                 working = family.working(Observations.of(batch), runs.times(raw))
@@ -44,13 +52,15 @@ def sweep(rows: Rows, design: Design, family: Family, raw: Floats) -> Sums:
             score += runs.transposed_times(working.score)
             for gram, weight in zip(grams, working.weight, strict=True):
                 gram.add(runs, weight)
-        return Sums(deviance, score, np.array([gram.total() for gram in grams]))
+        return Sums(deviance, score, np.array([gram.total() for gram in grams]), grams[0].cross)
 
     advance()
     return rows.total(over, design.least_rows)
 
 
-def sweep_drift(rows: Rows, design: Design, family: Family, raw: Floats, inverse: Floats) -> Floats:
+def sweep_drift(
+    rows: Rows, design: Design, family: Family, raw: Floats, inverse: Sequence[Floats | Bordered]
+) -> Floats:
     """(m, raw): the gradient of tr(inverse · XᵀWX), with `inverse` laid out as `Sums.gram`."""
 
     def over(part: Rows) -> Floats:

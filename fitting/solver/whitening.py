@@ -46,11 +46,11 @@ class SeriesSums:
 
 
 def _changes(series: Series, design: Design, family: Family, raw: Floats) -> Sums:
-    """The sums for the differences between each row and the one before it."""
+    """The sums for each row's difference from the one before, which is in the same group."""
     rows = series.rows
 
     def over(pairs: Rows) -> Sums:
-        deviance, score, gram = 0.0, np.zeros_like(raw), Gram(design.size)
+        deviance, score, gram = 0.0, np.zeros_like(raw), Gram(design.size, design.n_groups)
         later, earlier = (rows.at(rows.numbers(np.asarray(pairs.index) - lag)) for lag in (0, 1))
         for sides in zip(design.batches(later), design.batches(earlier), strict=True):
             now, before = (family.working(Observations.of(b), r.times(raw)).score for r, b in sides)
@@ -58,6 +58,6 @@ def _changes(series: Series, design: Design, family: Family, raw: Floats) -> Sum
             deviance += float(np.vdot(change, change))
             score += runs.transposed_times(change)
             gram.add(runs, runs.ones[0])
-        return Sums(deviance, score, gram.total()[None])
+        return Sums(deviance, score, gram.total()[None], gram.cross)
 
     return rows.at(np.flatnonzero(series.follows)).total(over, design.least_rows)

@@ -1,17 +1,27 @@
 """An intercept for each level, under a ridge penalty."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fitting.bases.pieces import Pieces
 from fitting.data.training import Training
+from fitting.groups import Grouping
+from fitting.response import Outcome
 from fitting.terms.term import Term
-from schemas.terms import RandomEffect
+from schemas.base import Level
+from schemas.limits import require_within
+from schemas.summary import MOST_LISTED
+from schemas.terms import Local, RandomEffect
+from schemas.terms import Term as Spec
+
+FEW_GROUPS = 200
+"""Up to here, a random effect's levels are coefficients like any other, which costs little."""
 
 
 def random_effect(spec: RandomEffect, training: Training) -> Term:
     """Raw column 0 is for anything below the least level: an unseen one, whose effect is zero."""
-    covariate = training.category(spec.column, training.limits.max_coefficients)
-    values = covariate.profile.distinct
+    values = training.category(spec.column, training.limits.max_coefficients).profile.distinct
     return Term(
         spec,
         Pieces.indicators(spec.column, values),
@@ -19,5 +29,51 @@ def random_effect(spec: RandomEffect, training: Training) -> Term:
         penalties=(np.ones(len(values)),),
         is_centred=False,
         factors=frozenset([spec.column]),
-        landmarks={"levels": [covariate.axis.label(value) for value in values.tolist()]},
+        landmarks={"n_levels": len(values), "levels": _labels(training, spec)},
     )
+
+
+def many_groups(spec: RandomEffect, training: Training) -> Term:
+    tally = training.category(spec.column, training.limits.max_groups).profile.histogram
+    values, shares = tally.values, np.append(0, tally.counts / len(training.rows))
+    return Term(
+        spec,
+        Pieces.indicators(spec.column, np.empty(0)),
+        np.empty((1, 0)),
+        grouping=Grouping(spec.column, values, shares),
+        factors=frozenset([spec.column]),
+        landmarks={"n_levels": len(values)}
+        | ({"levels": _labels(training, spec)} if len(values) <= MOST_LISTED else {}),
+    )
+
+
+def _labels(training: Training, spec: RandomEffect) -> list[Level]:
+    covariate = training.covariates[spec.column]
+    return [covariate.axis.label(value) for value in covariate.profile.distinct.tolist()]
+
+
+def to_eliminate(
+    asked: Sequence[Spec], outcome: Outcome, training: Training
+) -> RandomEffect | None:
+    """The largest random effect, if it is large and its block of XᵀWX is diagonal."""
+    sizes = {
+        index: len(training.covariates[spec.column].profile.distinct)
+        for index, spec in enumerate(asked)
+        if isinstance(spec, RandomEffect)
+    }
+    if max(sizes.values(), default=0) <= FEW_GROUPS:
+        return None
+    largest = asked[index := max(sizes, key=sizes.__getitem__)]
+    assert isinstance(largest, RandomEffect)
+    ar1 = outcome.spec.ar1
+    obstacles = {
+        "several classes": outcome.spec.family == "multinomial",
+        "a local term": any(isinstance(spec, Local) for spec in asked),
+        "ar1 in other groups": ar1 is not None and ar1.group != largest.column,
+    }
+    if not any(obstacles.values()):
+        return largest
+    obstacle = next(name for name, is_there in obstacles.items() if is_there)
+    what = f"With {obstacle}, the number of levels of {largest.column!r}"
+    require_within(training.limits.max_coefficients, sizes[index], what)
+    return None

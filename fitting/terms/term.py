@@ -7,6 +7,7 @@ import numpy as np
 
 from fitting.arrays import Floats, Mask
 from fitting.bases import Basis
+from fitting.groups import Grouping
 from fitting.report import Report
 from fitting.solver.local import Neighbourhoods
 from schemas import terms
@@ -30,6 +31,8 @@ class Term:
     """Makes the term a local regression. Its penalty then only serves to start the fit."""
     constraints: Floats | None = None
     """C, where the term's shape is that C β ≥ 0."""
+    grouping: Grouping | None = None
+    """Makes the term a random effect that is eliminated. It then has no columns of its own."""
     is_centred: bool = True
     """Whether mgcv centres this kind of penalized term, which its intercept reflects."""
     periodic: frozenset[str] = frozenset()

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from schemas.base import Level
 from schemas.errors import InputError
-from schemas.table import Input, to_days
+from schemas.table import Input, level_key, to_days
 
 MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "NaN", "nan", "NaT")
 BOOLEANS = {"true": True, "false": False}
@@ -74,11 +74,6 @@ def to_level(value: object, known: Mapping[tuple[bool, Level], int]) -> Level | 
     if isinstance(value, float) and math.isinf(value):
         raise CellError(INFINITE)
     return next((level for level in _spellings(value) if level_key(level) in known), value)
-
-
-def level_key(level: Level) -> tuple[bool, Level]:
-    """Keep true apart from 1, which Python holds equal."""
-    return isinstance(level, bool), level
 
 
 def _spellings(value: Level) -> list[Level]:

@@ -13,7 +13,7 @@ import polars as pl
 
 from schemas.base import Level, Notice
 from schemas.errors import InputError, unknown
-from schemas.table import Column, Input, JsonTable, Table, to_iso
+from schemas.table import Column, Input, JsonTable, Table, level_key, to_iso
 from storage.tables import cells
 from storage.tables.formats import read_file
 from storage.tables.inference import typed
@@ -117,9 +117,8 @@ def _read(values: list[Any], wanted: Input, row_of: Callable[[int], int] = int) 
     if kind in ("number", "datetime"):
         floats = _each(values, lambda value: cells.to_float(value, wanted), wanted, row_of)
         return Column(kind, np.array(floats, np.float64), zoned=bool(wanted.zoned))
-    levels = tuple(wanted.levels or ())
-    if len(values) == 1 and type(values[0]) is str and values[0] in levels:
-        return Column(kind, np.array([levels.index(values[0])], np.float64), levels)
+    if len(values) == 1 and type(values[0]) is str and level_key(values[0]) in wanted.codes:
+        return Column(kind, np.array([wanted.codes[level_key(values[0])]], float), wanted.labels)
     return _read_levels(values, wanted, row_of)
 
 
@@ -131,15 +130,17 @@ def _are_finite_numbers(values: list[Any]) -> bool:
 
 
 def _read_levels(values: list[Any], wanted: Input, row_of: Callable[[int], int]) -> Column:
-    known = {cells.level_key(level): code for code, level in enumerate(wanted.levels or ())}
-    found = dict(known)
+    known = wanted.codes
+    unseen: dict[tuple[bool, Level], int] = {}
 
     def code(value: object) -> float:
-        level = cells.to_level(value, known)
-        return math.nan if level is None else found.setdefault(cells.level_key(level), len(found))
+        if (level := cells.to_level(value, known)) is None:
+            return math.nan
+        key = level_key(level)
+        return known[key] if key in known else unseen.setdefault(key, len(known) + len(unseen))
 
     codes = np.array(_each(values, code, wanted, row_of), np.float64)
-    return Column(wanted.type, codes, tuple([level for _, level in found]))
+    return Column(wanted.type, codes, wanted.labels + tuple(level for _, level in unseen))
 
 
 def _each(

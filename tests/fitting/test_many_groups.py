@@ -1,0 +1,158 @@
+"""A random effect that is eliminated gives the answers of one whose levels are coefficients."""
+
+import importlib
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import fitting
+from schemas.errors import InputError
+from schemas.limits import Limits
+from schemas.spec import Spec
+from schemas.table import Column
+from tests.fitting import calls
+from tests.fitting.calls import term
+
+GROUPS = term("random_effect", "g")
+TERMS = [term("smooth", k=8), GROUPS, term("linear", "z")]
+NEW = {"x": [0.1, 0.5, 1.2, 0.7], "z": [0, 1, -1, 0], "g": [3, 6, 30, -5], "h": [0, 1, 2, 3]}
+
+
+def simulate(family, rows=1500, levels=60, sd=0.7, seed=1):
+    random = np.random.default_rng(seed)
+    x, g = random.random(rows), (levels * random.random(rows) ** 1.5).astype(int)
+    z, h = (
+        random.normal(size=levels)[g] + random.normal(0, 0.3, rows),
+        random.integers(5, size=rows),
+    )
+    eta = np.sin(5 * x) + 2 * x + 0.3 * z + random.normal(0, sd, levels)[g] + h / 5 - 1
+    y = {
+        "gaussian": lambda: eta + random.normal(size=rows),
+        "binomial": lambda: random.random(rows) < 1 / (1 + np.exp(-eta)),
+        "poisson": lambda: random.poisson(np.exp(eta)),
+        "negative_binomial": lambda: random.poisson(np.exp(eta) * random.gamma(3, 1 / 3, rows)),
+        "gamma": lambda: random.gamma(4, np.exp(eta) / 4),
+    }[family]()
+    return {"x": x, "z": z, "g": 3 * g, "h": h, "y": y * 1.0, "w": 1 + h / 2, "t": np.arange(rows)}
+
+
+@pytest.fixture
+def both(monkeypatch):
+    """Run a call with the levels as coefficients, and again with them eliminated."""
+
+    def both(call):
+        for few in (1000, 10):
+            module = importlib.import_module("fitting.terms.random_effect")
+            monkeypatch.setattr(module, "FEW_GROUPS", few)
+            yield call()
+
+    return both
+
+
+def assert_alike(one, other):
+    """Within a fiftieth of a standard error, which is about where the searches stop."""
+    np.testing.assert_allclose(other.se, one.se, rtol=0.01, atol=1e-12)
+    values = [np.array(getattr(each, "effect", None) or each.prediction) for each in (one, other)]
+    assert np.all(np.abs(values[0] - values[1]) <= 0.02 * np.array(one.se) + 1e-12)
+
+
+CASES = {
+    "gaussian": ("gaussian", TERMS, {}),
+    "alone": ("binomial", [GROUPS], {}),
+    "weighted": ("gaussian", TERMS, {"weights": "w", "select": True}),
+    "binomial": ("binomial", TERMS, {}),
+    "probit": ("binomial", TERMS, {"link": "probit"}),
+    "poisson": ("poisson", TERMS, {}),
+    "negative binomial": ("negative_binomial", TERMS, {}),
+    "gamma": ("gamma", TERMS, {}),
+    "crossed": ("poisson", [*TERMS, term("random_effect", "h")], {}),
+    "shape": ("poisson", [term("smooth", k=8, shape="increasing"), GROUPS], {}),
+    "fixed df": ("gaussian", [term("smooth", df=4), GROUPS], {}),
+    "series": ("gaussian", TERMS, {"ar1": {"order_by": "t", "group": "g"}}),
+}
+
+
+@pytest.mark.parametrize(("family", "terms", "options"), CASES.values(), ids=CASES)
+def test_eliminating_the_groups_changes_no_answer(both, family, terms, options):
+    data = simulate(family)
+    dense, lean = both(lambda: calls.fit(data, *terms, family=family, **options))
+    assert (dense.groups, len(lean.groups.effects)) == (None, 61)
+    lean = fitting.Model.from_plain(lean.to_plain())
+    assert_alike(*(calls.link_band(model, NEW) for model in (dense, lean)))
+    for name in [each.name for each in dense.summary.terms]:
+        assert_alike(*(calls.partial_effect(model, name) for model in (dense, lean)))
+    assert_alike(*(calls.partial_effect(model, "g", relative_to=6) for model in (dense, lean)))
+
+    for one, other in zip(dense.summary.terms, lean.summary.terms, strict=True):
+        assert other.edf == pytest.approx(one.edf, abs=0.05)
+        assert (other.sd or 0) == pytest.approx(one.sd or 0, rel=0.01)
+        assert other.statistic == pytest.approx(one.statistic, rel=0.03)
+    one, other = dense.summary.statistics, lean.summary.statistics
+    assert other.deviance == pytest.approx(one.deviance, rel=1e-4)
+    assert other.aic == pytest.approx(one.aic, abs=0.5)
+    assert lean.comparison_df == pytest.approx(dense.comparison_df, abs=0.3)
+    for one, other in zip(dense.summary.coefficients, lean.summary.coefficients, strict=True):
+        assert (other.estimate, other.se) == pytest.approx((one.estimate, one.se), abs=one.se / 50)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_judging_agrees_too(both, family):
+    data = simulate(family)
+
+    def judge():
+        model, smaller = calls.fit(data, *TERMS), calls.fit(data, TERMS[0])
+        checks = calls.diagnose(model, data)
+        parts = calls.predict(model, NEW, contributions=True)
+        return [
+            calls.cross_validate(model, data, folds=4).mean_deviance,
+            calls.cross_validate(model, data, folds=3, time_column="t").mean_deviance,
+            calls.evaluate(model, data).mean_deviance,
+            calls.compare((smaller, data), (model, data)).rows[1].statistic,
+            checks.leverage[0].leverage,
+            checks.residuals.dispersion,
+            parts.baseline,
+            *parts.contributions["g"],
+        ]
+
+    dense, lean = both(judge)
+    assert lean == pytest.approx(dense, rel=0.01, abs=2e-3)
+
+
+@pytest.mark.parametrize("asked", [{"name": "x", "kind": "prediction"}, {"name": "g"}])
+def test_simultaneous_bands_agree_as_far_as_their_random_draws_do(both, asked):
+    models = both(lambda: calls.fit(simulate("gaussian"), *TERMS))
+    bands = (calls.partial_effect(model, band="simultaneous", **asked) for model in models)
+    dense, lean = (np.mean(band.upper) - np.mean(band.lower) for band in bands)
+    assert lean == pytest.approx(dense, rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_groups_with_little_or_no_effect_are_tested_alike(both, seed):
+    data = simulate("gaussian", sd=0.08 * (seed % 2), seed=seed)
+    dense, lean = (model.summary.terms[1] for model in both(lambda: calls.fit(data, *TERMS)))
+    assert lean.edf == pytest.approx(dense.edf, abs=0.1)
+    assert lean.p_value == pytest.approx(dense.p_value, abs=0.02)
+
+
+def test_memory_and_the_summary_do_not_grow_as_the_square_of_the_groups():
+    data = simulate("gaussian", rows=300_000, levels=100_000)
+    table = {name: Column("number", data[name] * 1.0) for name in "xzgy"}
+    tracemalloc.start()
+    model = fitting.fit(Spec(response="y", terms=TERMS), table, Limits(), 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    groups = model.summary.terms[1]
+    assert (groups.n_levels, groups.levels) == (len(np.unique(data["g"])), None)
+    assert groups.sd == pytest.approx(0.7, abs=0.01)
+    assert peak < 100e6
+    assert len(model.summary.model_dump_json()) < 5000
+    assert calls.warning_codes(calls.link_band(model, NEW)) == {"unseen_level"}
+
+
+def test_what_cannot_be_eliminated_is_limited_and_says_why():
+    data = simulate("gaussian", rows=20_000, levels=4000)
+    with pytest.raises(InputError, match="With a local term, the number of levels of 'g'"):
+        calls.fit(data, term("local"), GROUPS)
+    with pytest.raises(InputError, match="over the limit of 500"):
+        calls.fit_spec(data, Spec(response="y", terms=[GROUPS]), max_groups=500)
