@@ -11,7 +11,6 @@ import orjson
 
 from schemas.errors import unknown
 from schemas.table import Column, LazyTable, Table
-from storage.files import Chunks
 from storage.open_file import OpenFile
 from storage.stored_values import FLOAT, StoredValues
 
@@ -19,7 +18,7 @@ FORMAT_VERSION = 1
 _ALIGNMENT = 64
 
 
-def encode(table: Table, rows: int) -> Chunks:
+def encode(table: Table, rows: int) -> list[bytes | memoryview]:
     """Lay out a file's bytes, without copying the values."""
     values = [np.ascontiguousarray(column.values, FLOAT).data for column in table.values()]
     levels = [orjson.dumps(column.levels) for column in table.values()]

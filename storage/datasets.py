@@ -10,6 +10,7 @@ from schemas.errors import ServiceError
 from schemas.table import Input, JsonTable, LazyTable, Table, rows_of
 from storage import column_file
 from storage.catalog import new_id
+from storage.files import size_of
 from storage.shelf import Shelf
 from storage.tables import Parsed, conform, parse_json
 
@@ -79,12 +80,12 @@ class Datasets:
         return Parsed(dataset.rows, dataset.columns, dataset.warnings, table)
 
     def _write(self, parsed: Parsed) -> Dataset:
-        id = new_id()
+        id, chunks = new_id(), column_file.encode(parsed.data, parsed.rows)
         return Dataset(
             id=id,
             rows=parsed.rows,
             columns=parsed.columns,
             warnings=parsed.warnings,
             created=datetime.now(UTC),
-            sha256=self.shelf.write(id, column_file.encode(parsed.data, parsed.rows)),
+            sha256=self.shelf.write(id, chunks, size_of(chunks)),
         )

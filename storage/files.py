@@ -1,21 +1,16 @@
 """Folders of files that are written once, and durably."""
 
 import errno
-import hashlib
 import os
 import shutil
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from schemas.errors import UnavailableError
 from storage.open_file import LocalFile, OpenFile
 
-Chunks = Sequence[bytes | memoryview]
-
-_SMALL_FILE = 256 * 1024
-"""Up to here, hashing takes less than starting a thread to do it during the write."""
+Chunks = Iterable[bytes | memoryview]
 
 _HEADROOM = 4 * 2**20
 """Left free for the catalog, without which nothing could be deleted to make room."""
@@ -35,17 +30,17 @@ class Folder:
     def open(self, id: str, most_mapped: int) -> OpenFile:
         return LocalFile(self.path(id), most_mapped)
 
-    def require_room(self, chunks: Chunks) -> None:
-        if shutil.disk_usage(self.root.parent).free < _size(chunks) + _HEADROOM:
+    def require_room(self, size: int) -> None:
+        if shutil.disk_usage(self.root.parent).free < size + _HEADROOM:
             raise unavailable(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
 
-    def write(self, id: str, chunks: Chunks) -> str:
-        """Create a file that outlasts a power cut, and give its SHA-256.
+    def write(self, id: str, chunks: Chunks) -> None:
+        """Create a file that outlasts a power cut.
 
         Nothing reads a file before the catalog names it, so it needs no temporary name.
         """
         try:
-            return _create_and_hash(self.path(id), chunks)
+            _create(self.path(id), chunks)
         except OSError as error:
             raise unavailable(error) from error
 
@@ -60,11 +55,8 @@ def unavailable(error: OSError) -> UnavailableError:
     )
 
 
-def sha256(chunks: Chunks) -> str:
-    digest = hashlib.sha256()
-    for chunk in chunks:
-        digest.update(chunk)
-    return digest.hexdigest()
+def size_of(chunks: Sequence[bytes | memoryview]) -> int:
+    return sum(memoryview(chunk).nbytes for chunk in chunks)
 
 
 def make_folder(path: Path) -> Path:
@@ -84,20 +76,6 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _size(chunks: Chunks) -> int:
-    return sum(memoryview(chunk).nbytes for chunk in chunks)
-
-
-def _create_and_hash(path: Path, chunks: Chunks) -> str:
-    if _size(chunks) <= _SMALL_FILE:
-        _create(path, chunks)
-        return sha256(chunks)
-    with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(sha256, chunks)
-        _create(path, chunks)
-    return digest.result()
-
-
 def _create(path: Path, chunks: Chunks) -> None:
     file = path.open("xb")
     try:
@@ -106,6 +84,6 @@ def _create(path: Path, chunks: Chunks) -> None:
             file.flush()
             os.fsync(file.fileno())
         sync(path.parent)
-    except OSError:
+    except BaseException:
         path.unlink()
         raise

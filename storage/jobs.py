@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from schemas.errors import ConflictError, InputError, queue_full
 from schemas.jobs import Job
 from storage.catalog import JOB_CALLS, JOB_UPLOADS, JOBS, Entries, new_id, transaction
-from storage.files import Chunks
 from storage.shelf import Addition, Shelf, insert
 
 _COUNT_QUEUED = sa.select(sa.func.count()).where(JOBS.c.state == "queued")
@@ -32,7 +31,7 @@ class Jobs:
     uploads: Shelf
 
     def add(
-        self, kind: str, call: bytes, upload: Chunks | None, once: Idempotency | None, room: int
+        self, kind: str, call: bytes, upload: memoryview | None, once: Idempotency | None, room: int
     ) -> Job:
         """Queue a job, durably, unless `room` are queued. A key that has a job gives that job."""
         id = new_id()
@@ -40,7 +39,7 @@ class Jobs:
         if once is not None:
             row |= {"idempotency_key": once.key, "fingerprint": once.fingerprint}
         if upload is not None:
-            self.uploads.write(id, upload)
+            self.uploads.write(id, [upload], len(upload))
         try:
             with transaction(self.entries.engine) as connection:
                 connection.execute(JOBS.insert(), row)

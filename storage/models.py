@@ -1,5 +1,6 @@
 """Fitted models: a joblib file of plain data each, and a catalog row with its hash."""
 
+import hashlib
 import io
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,6 @@ import sqlalchemy as sa
 
 from schemas.errors import ConflictError, ServiceError, UnavailableError, listing
 from storage.catalog import ALIASES, transaction
-from storage.files import sha256
 from storage.shelf import Shelf
 
 FORMAT_VERSION = 1
@@ -28,7 +28,7 @@ class Models:
         _require_plain(plain)
         content = io.BytesIO()
         joblib.dump({"format_version": FORMAT_VERSION, "model": plain}, content)
-        digest = self.shelf.write(id, [content.getbuffer()])
+        digest = self.shelf.write(id, [content.getbuffer()], content.tell())
         row = {"id": id, "name": name, "dataset": dataset, "sha256": digest, "document": document}
         try:
             self.shelf.commit(row)
@@ -53,7 +53,7 @@ class Models:
         except FileNotFoundError:
             content = b""
         # Loading can run code, so the very bytes that were checked are the ones loaded.
-        if sha256([content]) != digest:
+        if hashlib.sha256(content).hexdigest() != digest:
             # A model that was deleted meanwhile is not a damaged one.
             self.shelf.entries.get(id, "id")
             raise ServiceError(

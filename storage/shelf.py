@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,6 +17,7 @@ import sqlalchemy as sa
 from schemas.errors import UnavailableError
 from storage.catalog import METADATA, PENDING, Entries, transaction
 from storage.files import Chunks, Folder
+from storage.hashing import sha256_during
 from storage.releases import insert_version
 
 LEASE_SECONDS = 3600
@@ -57,12 +59,16 @@ class Shelf:
     withheld: list[Addition] | None = None
     """Where new rows go instead, if it is for another process to commit them."""
 
-    def write(self, id: str, chunks: Chunks) -> str:
-        """Write the file of a row that is still to be committed, and give its SHA-256."""
-        self.files.require_room(chunks)
+    def write(self, id: str, chunks: Chunks, size: int) -> str:
+        """Write the file of a row that is still to be committed, and give its SHA-256.
+
+        The chunks are gone through once, and add up to `size` bytes. None may change after it is
+        given, so a buffer cannot be used twice.
+        """
+        self.files.require_room(size)
         with transaction(self.entries.engine) as connection:
             self._note(connection, id, time.time() + LEASE_SECONDS)
-        return self.files.write(id, chunks)
+        return sha256_during(partial(self.files.write, id), chunks, size)
 
     def commit(self, *rows: Mapping[str, object]) -> None:
         """Add the rows of files that were written: all of them, or none."""

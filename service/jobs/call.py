@@ -9,7 +9,6 @@ import orjson
 
 from schemas.base import Schema
 from service.workshop import Workshop
-from storage.files import Chunks
 from storage.tables import Source
 
 AS_STORED = b""
@@ -30,7 +29,7 @@ class Call(Schema):
     def run(self, workshop: Workshop) -> bytes:
         """Do the work, and give the reply as JSON."""
 
-    def upload(self) -> Chunks | None:
+    def upload(self) -> memoryview | None:
         return None
 
     def save(self) -> bytes:
@@ -47,8 +46,7 @@ class Call(Schema):
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(self.kind.encode() + self.save())
-        for chunk in self.upload() or ():
-            digest.update(chunk)
+        digest.update(self.upload() or b"")
         return digest.hexdigest()
 
 
@@ -61,5 +59,5 @@ class FileCall(Call):
         """Only a worker opens the file, so this can refuse no more than its format."""
         _ = self.source.format
 
-    def upload(self) -> Chunks:
-        return [memoryview(self.source.view())]
+    def upload(self) -> memoryview:
+        return memoryview(self.source.view())

@@ -42,7 +42,7 @@ def test_a_restart_sweeps_what_a_kill_left_half_done_and_nothing_else(tmp_path):
         upload.send(csv(100, seed=0))
         assert eventually(lambda: list(server.data_dir.glob("scratch/*/*")))
         with closing(Store(server.data_dir)) as store:
-            store.models.shelf.write(new_id(), [b"never committed"])
+            store.models.shelf.write(new_id(), [b"never committed"], 15)
         kills.kill(server)
     unknown = server.data_dir / "models" / f"{new_id()}.joblib"
     unknown.write_bytes(b"from another catalog")

@@ -10,7 +10,7 @@ LAPSED, LONG = -1, 60
 
 @pytest.fixture
 def job(store):
-    return store.jobs.add("fit", b"call", [b"upload"], Idempotency("key", "hash"), room=1)
+    return store.jobs.add("fit", b"call", b"upload", Idempotency("key", "hash"), room=1)
 
 
 def make_dataset(store):

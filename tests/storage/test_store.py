@@ -1,7 +1,9 @@
+import hashlib
 import signal
 import sqlite3
 import subprocess
 import sys
+import tracemalloc
 from contextlib import closing
 from pathlib import Path
 
@@ -117,6 +119,24 @@ def test_pages_run_from_the_newest_and_survive_changes_between_them(store):
     assert [document.decode() for document in first + rest] == [ids[4], ids[3], ids[1], ids[0]]
     assert end is None
     assert "cursor" in refusal(store.datasets.page, 2, "first")
+
+
+def test_a_file_is_written_and_hashed_as_its_chunks_come(store):
+    shelf, id, count, length = store.datasets.shelf, new_id(), 96, 2**20 + 1
+    expected = hashlib.sha256()
+
+    def chunks():
+        for index in range(count):
+            expected.update(chunk := bytes([index]) * length)
+            yield chunk
+
+    tracemalloc.start()
+    digest = shelf.write(id, chunks(), count * length)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < count * length / 2
+    stored = shelf.files.open(id, 0).read(0, count * length)
+    assert digest == expected.hexdigest() == hashlib.sha256(stored).hexdigest()
 
 
 def test_a_file_that_cannot_be_written_leaves_no_row(store):

@@ -11,7 +11,7 @@ from storage.store import CATALOG_FILE, Store, new_id
 
 def test_a_pending_file_is_swept_only_once_its_lease_has_run_out(store):
     shelf, id = store.datasets.shelf, new_id()
-    shelf.write(id, [b"rows"])
+    shelf.write(id, [b"rows"], 4)
     store.sweep()
     assert shelf.files.path(id).exists()
     end_leases(store.root)
@@ -21,7 +21,7 @@ def test_a_pending_file_is_swept_only_once_its_lease_has_run_out(store):
 
 def test_a_writer_whose_lease_ran_out_cannot_commit(store):
     shelf, id = store.datasets.shelf, new_id()
-    shelf.write(id, [b"rows"])
+    shelf.write(id, [b"rows"], 4)
     end_leases(store.root)
     with pytest.raises(UnavailableError):
         shelf.commit({"id": id, "document": b"{}"})
