@@ -1,8 +1,7 @@
 """pandas and polars frames, to and from Arrow. Neither library is imported before its frame is."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 if TYPE_CHECKING:
@@ -15,20 +14,29 @@ ARROW = "application/vnd.apache.arrow.stream"
 CHUNK = 2**20
 
 
-@dataclass(frozen=True)
 class Arrow:
-    data: memoryview
+    """A frame as a body, kept in the parts that it was written in: joining them costs more."""
 
-    @property
-    def query(self) -> Mapping[str, Any]:
-        return {"format": "arrow"}
+    def __init__(self, frame: Any) -> None:
+        self.query = {"format": "arrow"}
+        self.size = 0
+        self._parts: list[memoryview] = []
+        if _is_pandas(frame):
+            self.write(_pandas_stream(frame))
+        else:
+            frame.write_ipc_stream(self)
 
-    @property
-    def size(self) -> int:
-        return len(self.data)
+    def write(self, part: bytes) -> int:
+        self._parts.append(memoryview(part))
+        self.size += len(part)
+        return len(part)
+
+    def flush(self) -> None:
+        """polars expects this of a file."""
 
     def chunks(self) -> Iterator[bytes]:
-        return (bytes(self.data[at : at + CHUNK]) for at in range(0, self.size, CHUNK))
+        for part in self._parts:
+            yield from (bytes(part[at : at + CHUNK]) for at in range(0, len(part), CHUNK))
 
 
 def is_frame(data: object) -> TypeGuard[Frame]:
@@ -60,11 +68,6 @@ def categorical(frame: Any) -> list[str]:
         for name, column in frame.items()
         if column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
     ]
-
-
-def to_arrow(frame: Any) -> Arrow:
-    data = _pandas_stream(frame) if _is_pandas(frame) else frame.write_ipc_stream(None).getbuffer()
-    return Arrow(memoryview(data))
 
 
 def from_arrow(content: bytes, like: Any, kept: Collection[str], model: str) -> Any:

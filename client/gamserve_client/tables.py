@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import Any, TypeAlias, Unpack
 
 from gamserve_client.connection import Body, Reply, to_json
-from gamserve_client.frames import CHUNK, Frame, is_frame, to_arrow
+from gamserve_client.frames import CHUNK, Arrow, Frame, is_frame
 from gamserve_client.options import ReadOptions
 from gamserve_client.replies import Dataset
 
@@ -40,7 +40,7 @@ Rows: TypeAlias = "Frame | NotFrame"
 def as_body(rows: object) -> Body | None:
     """None for the rows that belong inside a JSON request."""
     if is_frame(rows):
-        return to_arrow(rows)
+        return Arrow(rows)
     if isinstance(rows, str | os.PathLike):
         return File(rows)
     if isinstance(rows, File):
