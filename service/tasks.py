@@ -1,4 +1,4 @@
-"""The long calls that store something."""
+"""The long call that makes a model."""
 
 from datetime import UTC, datetime
 
@@ -7,46 +7,12 @@ from schemas.datasets import Dataset
 from schemas.models import FitRequest, ModelRecord
 from schemas.sizes import check_sizes
 from schemas.spec import Spec
-from schemas.split import Split, SplitRequest
 from schemas.table import Table
 from service import __version__
-from service.bodies import encode
-from service.jobs.call import AS_STORED, Call, FileCall
+from service.jobs.call import AS_STORED, Call
 from service.workshop import Workshop
 from storage.store import Store, new_id
-from storage.tables import Parsed, parse_file, parse_json
-
-
-class Upload(FileCall):
-    kind = "upload"
-    status = 201
-
-    def run(self, workshop: Workshop) -> bytes:
-        return workshop.store.datasets.add(parse_file(self.source)).model_dump_json().encode()
-
-
-class SplitDataset(Call):
-    kind = "split"
-    status = 201
-
-    dataset: str
-    request: SplitRequest
-
-    def check(self, workshop: Workshop) -> None:
-        workshop.store.datasets.load(self.dataset, self.request.reads)
-
-    def run(self, workshop: Workshop) -> bytes:
-        whole = workshop.store.datasets.load_whole(self.dataset)
-        held = fitting.held_out(self.request, whole.table(self.request.reads), whole.rows)
-        train, test = workshop.store.datasets.add_all(map(whole.subset, (~held, held)))
-        split = Split(
-            train=train.id,
-            test=test.id,
-            train_rows=train.rows,
-            test_rows=test.rows,
-            warnings=self.request.notices,
-        )
-        return encode(split)
+from storage.tables import Parsed, parse_json
 
 
 class Fit(Call):

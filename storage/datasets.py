@@ -12,7 +12,7 @@ from storage import column_file
 from storage.catalog import new_id
 from storage.files import size_of
 from storage.shelf import Shelf
-from storage.tables import Parsed, conform, parse_json
+from storage.tables import Parsed, conform_lazily, parse_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,10 +69,15 @@ class Datasets:
     def load(self, id: str, names: Iterable[str]) -> Table:
         return rows_of(self.open(id, names))
 
+    def open_as(self, id: str, inputs: Sequence[Input]) -> LazyTable:
+        """Find a model's inputs, to be read as the types that it was fitted on."""
+        table = self.open(id, [wanted.name for wanted in inputs])
+        return {
+            each.name: conform_lazily(table[each.name], each, self.most_mapped) for each in inputs
+        }
+
     def load_as(self, id: str, inputs: Sequence[Input]) -> Table:
-        """Load a model's inputs, as the types that it was fitted on."""
-        table = self.load(id, [wanted.name for wanted in inputs])
-        return {wanted.name: conform(table[wanted.name], wanted) for wanted in inputs}
+        return rows_of(self.open_as(id, inputs))
 
     def load_whole(self, id: str) -> Parsed:
         dataset = self.get(id)

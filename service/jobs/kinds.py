@@ -1,11 +1,11 @@
 """The long calls, by the `kind` that their jobs are stored under."""
 
-from service import judging, tasks
+from service import dataset_calls, judging, tasks
 from service.jobs.call import Call
 
 _CALLS: tuple[type[Call], ...] = (
-    tasks.Upload,
-    tasks.SplitDataset,
+    dataset_calls.Upload,
+    dataset_calls.SplitDataset,
     tasks.Fit,
     judging.Evaluate,
     judging.EvaluateFile,

@@ -7,7 +7,7 @@ from fastapi import Query, Request, Response
 from schemas.datasets import Dataset, ReadOptions
 from schemas.messages import DatasetPage, PageQuery
 from schemas.split import Split, SplitRequest
-from service import tasks
+from service import dataset_calls
 from service.jobs.openapi import long_call
 from service.jobs.replies import answer
 from service.openapi import UPLOAD, DatasetId, examples
@@ -31,7 +31,7 @@ DEFAULT_SPLIT = SplitRequest()
 async def upload_dataset(request: Request, options: Annotated[ReadOptions, Query()]) -> Response:
     """Store a table. The body is the file, or a form with the file in its field `file`."""
     async with uploaded(request, options) as source:
-        return await answer(request, tasks.Upload(source=source))
+        return await answer(request, dataset_calls.Upload(source=source))
 
 
 @router.get("/datasets")
@@ -60,4 +60,4 @@ async def split_dataset(
     request: Request, dataset: DatasetId, body: Annotated[SplitRequest, SPLITS] = DEFAULT_SPLIT
 ) -> Response:
     """Store a training set and a test set, which between them have each row once."""
-    return await answer(request, tasks.SplitDataset(dataset=dataset, request=body))
+    return await answer(request, dataset_calls.SplitDataset(dataset=dataset, request=body))

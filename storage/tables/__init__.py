@@ -4,8 +4,10 @@ A format's reader gives `RawColumn`s. For a dataset, `parse_file` and `parse_jso
 type. For a prediction, `read_file_as`, `read_as` and `conform` take the types from the model.
 """
 
+from storage.tables.conforming import conform, conform_lazily
+from storage.tables.file_inputs import read_file_as
 from storage.tables.formats import is_plain_csv
-from storage.tables.inputs import Batch, conform, read_as, read_file_as
+from storage.tables.inputs import Batch, read_as
 from storage.tables.json_tables import count_rows, kept_values
 from storage.tables.parsed import Parsed, parse_columns, parse_file, parse_json
 from storage.tables.source import UNCHOSEN_MEDIA_TYPES, Source
@@ -16,6 +18,7 @@ __all__ = [
     "Parsed",
     "Source",
     "conform",
+    "conform_lazily",
     "count_rows",
     "is_plain_csv",
     "kept_values",

@@ -18,7 +18,7 @@ CODE = r"^(?:0[0-9]+|[0-9]{17,})$"
 """Digits that are a label: with a leading zero, or more of them than a float holds."""
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_EXPECTED = {
+EXPECTED = {
     "number": "is not a number. Send a number, or null for a missing value.",
     "datetime": "is not a date. Write it in ISO 8601, as 2024-03-31 or 2024-03-31T14:30:00.",
 }
@@ -56,7 +56,7 @@ def to_float(value: object, wanted: Input) -> float:
         return math.nan
     elif wanted.type == "number" and isinstance(value, int | float) and not isinstance(value, bool):
         return _finite(value)
-    raise CellError(_EXPECTED[wanted.type])
+    raise CellError(EXPECTED[wanted.type])
 
 
 def zone_problem(wanted: Input) -> str:
@@ -111,7 +111,7 @@ def _days(text: str, wanted: Input) -> float:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        raise CellError(_EXPECTED["datetime"]) from None
+        raise CellError(EXPECTED["datetime"]) from None
     if (moment.tzinfo is not None) != bool(wanted.zoned):
         raise CellError(zone_problem(wanted))
     return to_days(moment)

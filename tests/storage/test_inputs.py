@@ -1,10 +1,12 @@
 import json
+import pickle
 
+import numpy as np
 import polars as pl
 import pytest
 
 from schemas.datasets import ReadOptions
-from schemas.table import Input
+from schemas.table import Input, rows_of
 from storage.tables import Source, read_as, read_file_as
 from tests.storage.reading import contents, refusal, values
 
@@ -141,3 +143,13 @@ def test_typed_numbers_match_levels_of_either_kind(tmp_path):
 def test_an_accent_may_be_encoded_either_way():
     table = read_as([{"x": "Ko\u0308ln"}], [category("K\u00f6ln")])
     assert contents(table) == {"x": ["K\u00f6ln"]}
+
+
+def test_a_stored_column_is_read_lazily_with_the_whole_columns_levels_and_rows(store):
+    id = store.datasets.add_json({"x": [1, 2, float("inf"), 4], "g": [7, 3, None, 9]}).id
+    inputs = [NUMBER, Input(name="g", type="category", levels=[9, 3])]
+    table = pickle.loads(pickle.dumps(store.datasets.open_as(id, inputs)))
+    assert table["g"].levels == (9, 3, 7)
+    assert contents(rows_of(table, np.array([3, 0]))) == {"x": [4, 1], "g": [9, 7]}
+    for rows in (slice(1, 3), np.array([2])):
+        assert "row 2" in refusal(rows_of, table, rows)

@@ -1,0 +1,111 @@
+"""Columns that are made from others as their rows are asked for."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from schemas.errors import TooLargeError
+from schemas.table import Values
+
+Floats = NDArray[np.float64]
+Rows = slice | NDArray[np.intp]
+
+STRETCH = 1 << 18
+LEVEL_BYTES = 400
+"""What a level takes, besides its text, in the lists and indexes that it passes through."""
+
+
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """A few rows, which are made afresh for each reading."""
+
+    rows: int
+    make: Callable[[], Floats]
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __getitem__(self, at: Rows) -> Floats:
+        return self.make()[at]
+
+
+class Joined:
+    """Columns end to end."""
+
+    def __init__(self, parts: Iterable[Values]) -> None:
+        self.parts = list(parts)
+        self._starts = [0, *accumulate(map(len, self.parts))]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, at: Rows) -> Floats:
+        if isinstance(at, slice):
+            found = [self.parts[index][rows] for index, rows in overlaps(self._starts, at)]
+            return found[0] if len(found) == 1 else np.concatenate([np.empty(0), *found])
+        values, owners = np.empty(len(at)), np.searchsorted(self._starts, at, "right") - 1
+        for index in np.unique(owners):
+            owned = owners == index
+            values[owned] = self.parts[index][at[owned] - self._starts[index]]
+        return values
+
+
+@dataclass(frozen=True, slots=True)
+class Recoded:
+    """Each value is replaced by the entry of `new` at its place among `old`."""
+
+    values: Values
+    new: Floats
+    old: Floats | None = None
+    """In order. By default, the values are their own places."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, at: Rows) -> Floats:
+        values = self.values[at]
+        places = (
+            np.fmin(values, len(self.new)) if self.old is None else self.old.searchsorted(values)
+        )
+        return np.append(self.new, np.nan).take(places.astype(np.intp))
+
+
+def overlaps(starts: list[int], at: slice) -> Iterator[tuple[int, slice]]:
+    """Find some rows among parts with these starts, which end with the total."""
+    low, high, _ = at.indices(starts[-1])
+    for index in range(bisect_right(starts, low) - 1, bisect_left(starts, high)):
+        yield index, slice(max(low - starts[index], 0), high - starts[index])
+
+
+def spans(rows: int, length: int = STRETCH) -> list[slice]:
+    return [slice(low, min(low + length, rows)) for low in range(0, rows, length)]
+
+
+def stretches(values: Values) -> Iterator[Floats]:
+    """Read a whole column, in the pieces that cost it least."""
+    if isinstance(values, Joined):
+        for part in values.parts:
+            yield from stretches(part)
+    elif isinstance(values, Deferred):
+        yield values.make()
+    else:
+        yield from (values[span] for span in spans(len(values)))
+
+
+def rows_where(values: Values, test: Callable[[Floats], NDArray[np.bool_]]) -> Iterator[int]:
+    start = 0
+    for stretch in stretches(values):
+        yield from (start + int(row) for row in np.flatnonzero(test(stretch)))
+        start += len(stretch)
+
+
+def too_many_levels(name: str, note: str = "") -> TooLargeError:
+    return TooLargeError(
+        "too_many_levels",
+        f"Column {name!r} has more distinct values than fit in memory as the levels of a "
+        f"category.{note} Leave it out, or raise GAMSERVE_FIT_MEMORY_MB.",
+    )
