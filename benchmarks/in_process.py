@@ -14,7 +14,7 @@ Columns = dict[str, np.ndarray]
 
 
 def fit(spec: dict[str, Any], columns: Columns) -> fitting.Model:
-    return fitting.fit(Spec.model_validate(spec), _table(columns), Limits(), threads=1)
+    return fitting.fit(Spec.model_validate(spec), _table(columns), Limits(), fitting.Crew())
 
 
 def link(model: fitting.Model, columns: Columns) -> np.ndarray:

@@ -5,6 +5,7 @@ from fitting.answers.expansion import basis_expansion
 from fitting.answers.export import export
 from fitting.answers.predict import predict
 from fitting.answers.shape import curve_shape
+from fitting.crew import Crew
 from fitting.fit import fit
 from fitting.judging.comparison import Entrant, compare
 from fitting.judging.cross_validation import cross_validate, cross_validation_columns
@@ -16,6 +17,7 @@ from fitting.split import held_out
 from fitting.warm_up import warm_up
 
 __all__ = [
+    "Crew",
     "Entrant",
     "Model",
     "basis_expansion",

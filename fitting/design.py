@@ -8,7 +8,8 @@ import numpy as np
 
 from fitting.arrays import Batch, Floats, Indices, Starts
 from fitting.bases import Basis
-from fitting.data.rows import BATCH_ROWS, Rows
+from fitting.data.observations import Role
+from fitting.data.rows import BATCH_ROWS, Rows, Source, rows_at
 from fitting.groups import Bordered, Grouping
 from fitting.kernels import runs as kernels
 from fitting.kernels.groups import add_cross, times_own
@@ -74,7 +75,7 @@ class Runs:
             )
             own = symmetric.diagonal.take(self.groups)
             added = self.indicator * (2 * crossed + self.indicator * own)
-            return np.asarray(self.quadratic_form(symmetric.dense) + added)
+            return np.asarray(self.quadratic_form(symmetric.dense) + added, float)
         return kernels.quadratic_form(
             self.starts, self.values, self.offsets, self.widths, symmetric
         )
@@ -186,9 +187,14 @@ class Design:
 
         return rows.total(over, self.least_rows)
 
-    def times(self, rows: Rows, raw: Floats) -> Floats:
-        """(m, rows): Xb for each b."""
-        return self.collect(rows, lambda runs: runs.times(raw))
+    def source(self, rows: Rows, task: Callable[[Runs], Floats]) -> Source:
+        """A column of the task's results."""
+        sources = rows.sources
+        return lambda at: self.collect(rows_at(sources, at), task)
+
+    def predicting(self, rows: Rows, raw: Floats) -> Rows:
+        """The rows, with Xb for each b as their `Role.ETA`."""
+        return rows.with_sources({Role.ETA: self.source(rows, lambda runs: runs.times(raw))})
 
     @cached_property
     def least_rows(self) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fitting.arrays import Floats, Indices
 from fitting.block import Block, lift, spans
+from fitting.data.rows import Rows
 from fitting.design import Design
 from fitting.groups import GroupEffects
 from fitting.identify import centre, drop_aliased
@@ -103,6 +104,7 @@ def estimate(terms: Sequence[Term], outcome: Outcome) -> Estimate:
     design = Design(
         [term.basis for term in terms], next((t.grouping for t in terms if t.grouping), None)
     )
+    _require_room(design, rows)
     intercepts = null_intercepts(rows, family, outcome.means)
     raw = _only(intercepts, design.size + design.n_groups)
     by_rho = series and SeriesSums.of(series, design, family, raw)
@@ -174,6 +176,17 @@ def _finish(fit: Criterion, terms: Sequence[Term], blocks: Sequence[Block]) -> S
     if constraints:
         return constrain(fit, np.vstack(constraints))
     return backfit(fit, smoothers) if smoothers else Solution.of(fit)
+
+
+def _require_room(design: Design, rows: Rows) -> None:
+    """Each part under way has a table of the groups by the raw columns, as do the fit's steps."""
+    needed = 8 * design.n_groups * design.size * (4 + min(rows.crew.threads, 4))
+    if needed > rows.crew.memory:
+        raise InputError(
+            "limit_exceeded",
+            f"{design.n_groups - 1:,} groups beside these terms need {needed / 2**20:,.0f} MB. Use "
+            "smaller terms, or raise GAMSERVE_FIT_MEMORY_MB.",
+        )
 
 
 def _only(intercepts: Floats, size: int) -> Floats:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from fitting.choosing.choice import Budget, Chosen, choose
 from fitting.choosing.sample import Sample
+from fitting.crew import Crew, computing
 from fitting.data.features import raw_sources
-from fitting.data.rows import Spread
 from fitting.data.training import gather
 from fitting.inference.cautions import cautions
 from fitting.inference.coefficients import coefficient_table
@@ -14,7 +14,6 @@ from fitting.inference.summary import statistics, term_summaries
 from fitting.model import Model, Observed
 from fitting.response import read_outcome
 from fitting.solver.scan import smoothness_error
-from fitting.threads import working_on
 from fitting.variables import describe_inputs, describe_variables
 from schemas import terms as specs
 from schemas.base import Notice
@@ -24,31 +23,31 @@ from schemas.limits import Limits
 from schemas.sizes import check_sizes
 from schemas.spec import Spec
 from schemas.summary import MOST_LISTED, FitSummary
-from schemas.table import Table
+from schemas.table import LazyTable
 
 
-def fit(spec: Spec, table: Table, limits: Limits, threads: int) -> Model:
+def fit(spec: Spec, table: LazyTable, limits: Limits, crew: Crew) -> Model:
     if spec.cv and not any(term.open_fields for term in spec.terms):
         raise InputError(
             "unsupported", 'cv has no effect unless a term has candidates or "auto". Remove it.'
         )
     check_sizes(spec, limits)
     spec = spec.model_copy(update={"terms": _named(_with_main_effects(spec, table))})
-    with working_on(threads) as spread:
-        sample = take_sample(spec, table, limits, spread)
+    with computing():
+        sample = take_sample(spec, table, limits, crew)
         chosen = choose(spec.terms, sample, spec.cv or Folds(), Budget(limits.max_fits))
         return _freeze(chosen, sample)
 
 
 def take_sample(
-    spec: Spec, table: Table, limits: Limits, spread: Spread, also: Sequence[str] = ()
+    spec: Spec, table: LazyTable, limits: Limits, crew: Crew, also: Sequence[str] = ()
 ) -> Sample:
     """The rows that a spec uses, with its response and any columns that are needed `also`."""
-    training = gather(spec, table, limits, spread, [*also, *(spec.cv.reads if spec.cv else ())])
+    training = gather(spec, table, limits, crew, [*also, *(spec.cv.reads if spec.cv else ())])
     return Sample(training, read_outcome(spec, training))
 
 
-def _with_main_effects(spec: Spec, table: Table) -> list[specs.Term]:
+def _with_main_effects(spec: Spec, table: LazyTable) -> list[specs.Term]:
     """Each level's curve is centred, so a smooth by a category needs that category's own term."""
     features = spec.features or {}
     have = {term.column for term in spec.terms if isinstance(term, specs.Factor)}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fitting.answers.predict import predict
+from fitting.crew import Crew
 from fitting.fit import fit
 from fitting.model import Model
 from schemas.limits import Limits
@@ -16,5 +17,5 @@ def warm_up() -> None:
     """Importing this package compiled the kernels; a small fit and prediction load the rest."""
     x = np.linspace(0, 1, 100)
     table = {"x": Column("number", x), "y": Column("number", np.arange(100.0) % 2)}
-    model = fit(Spec(response="y", terms=[Smooth(column="x")]), table, Limits(), threads=1)
+    model = fit(Spec(response="y", terms=[Smooth(column="x")]), table, Limits(), Crew())
     predict(Model.from_plain(model.to_plain()), table, PredictOptions(interval="confidence"))

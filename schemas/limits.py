@@ -33,8 +33,6 @@ class Limits(Schema):
     """Conditions in a `where`."""
     max_fits: PositiveInt = 500
     """Fits in one search or cross-validation, where no shortcut avoids them."""
-    fit_memory_mb: PositiveInt = 4_096
-    """The memory for one long call. Larger data is read a batch at a time."""
     max_grid: PositiveInt = 100_000
     """Points in the grid of a partial effect."""
     max_json_coefficients: PositiveInt = 500_000

@@ -5,7 +5,7 @@ from fitting import Model
 from schemas.folds import Folds
 from schemas.judging import ComparisonRequest
 from schemas.messages import EvaluateQuery, EvaluateRequest
-from schemas.table import Table
+from schemas.table import LazyTable
 from service.bodies import encode
 from service.jobs.call import Call, FileCall
 from service.loading import Loaded
@@ -25,15 +25,15 @@ class Evaluate(Call):
     def run(self, workshop: Workshop) -> bytes:
         loaded, table = self._read(workshop)
         scores = fitting.evaluate(
-            loaded.model, table, self.request, workshop.settings, workshop.threads
+            loaded.model, table, self.request, workshop.settings, workshop.crew
         )
         return encode({"model": loaded.id, **scores.model_dump()})
 
-    def _read(self, workshop: Workshop) -> tuple[Loaded, Table]:
+    def _read(self, workshop: Workshop) -> tuple[Loaded, LazyTable]:
         loaded, datasets = workshop.load(self.model), workshop.store.datasets
         inputs, others = fitting.evaluation_columns(loaded.model, self.request)
         if (dataset := self.request.dataset) is not None:
-            return loaded, {**datasets.load_as(dataset, inputs), **datasets.load(dataset, others)}
+            return loaded, {**datasets.open_as(dataset, inputs), **datasets.open(dataset, others)}
         rows = self.request.data or []
         return loaded, {**read_as(rows, inputs), **parse_columns(rows, others)}
 
@@ -52,7 +52,7 @@ class EvaluateFile(FileCall):
         loaded = workshop.load(self.model)
         batch = read_file_as(self.source, *fitting.evaluation_columns(loaded.model, self.query))
         scores = fitting.evaluate(
-            loaded.model, batch.table, self.query, workshop.settings, workshop.threads
+            loaded.model, batch.table, self.query, workshop.settings, workshop.crew
         )
         warnings = batch.warnings + scores.warnings
         return encode({"model": loaded.id, **scores.model_dump(), "warnings": warnings})
@@ -70,11 +70,11 @@ class CrossValidate(Call):
     def run(self, workshop: Workshop) -> bytes:
         loaded, table = self._read(workshop)
         scores = fitting.cross_validate(
-            loaded.model, table, self.folds, workshop.settings, workshop.threads
+            loaded.model, table, self.folds, workshop.settings, workshop.crew
         )
         return encode({"model": loaded.id, **scores.model_dump()})
 
-    def _read(self, workshop: Workshop) -> tuple[Loaded, Table]:
+    def _read(self, workshop: Workshop) -> tuple[Loaded, LazyTable]:
         loaded = workshop.load(self.model)
         names = fitting.cross_validation_columns(loaded.model, self.folds)
         return loaded, workshop.training_data(loaded.id, names)
@@ -90,7 +90,7 @@ class Diagnose(Call):
 
     def run(self, workshop: Workshop) -> bytes:
         id, model, table = _as_fitted(workshop, self.model)
-        checks = fitting.diagnose(model, table, workshop.settings, workshop.threads)
+        checks = fitting.diagnose(model, table, workshop.settings, workshop.crew)
         return encode({"model": id, **checks.model_dump()})
 
 
@@ -105,10 +105,10 @@ class Compare(Call):
 
     def run(self, workshop: Workshop) -> bytes:
         entrants = [fitting.Entrant(*_as_fitted(workshop, each)) for each in self.request.models]
-        return encode(fitting.compare(entrants, workshop.settings, workshop.threads))
+        return encode(fitting.compare(entrants, workshop.settings, workshop.crew))
 
 
-def _as_fitted(workshop: Workshop, reference: str) -> tuple[str, Model, Table]:
+def _as_fitted(workshop: Workshop, reference: str) -> tuple[str, Model, LazyTable]:
     loaded = workshop.load(reference)
     table = workshop.training_data(loaded.id, loaded.model.summary.spec.reads)
     return loaded.id, loaded.model, table

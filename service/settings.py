@@ -32,6 +32,8 @@ class Settings(BaseSettings, Limits):
     """The memory for one long call: by default, half of the container's or the machine's."""
     fit_niceness: Annotated[int, Field(ge=0, le=19)] = 5
     """How far fits give way to predictions, as `nice` counts it."""
+    dask_scheduler: str | None = None
+    """The address of a Dask scheduler, such as `tcp://host:8786`, for passes over stored rows."""
     max_queued: PositiveInt = 100
     """The long calls that may wait for a fit worker. Any more get a 429."""
     max_job_seconds: PositiveFloat = 3600

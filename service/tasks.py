@@ -7,7 +7,7 @@ from schemas.datasets import Dataset
 from schemas.models import FitRequest, ModelRecord
 from schemas.sizes import check_sizes
 from schemas.spec import Spec
-from schemas.table import Table
+from schemas.table import LazyTable
 from service import __version__
 from service.jobs.call import AS_STORED, Call
 from service.workshop import Workshop
@@ -28,7 +28,7 @@ class Fit(Call):
     def run(self, workshop: Workshop) -> bytes:
         store = workshop.store
         spec, table, origin = self._read(store)
-        model = fitting.fit(spec, table, workshop.settings, workshop.threads)
+        model = fitting.fit(spec, table, workshop.settings, workshop.crew)
         dataset = origin if isinstance(origin, Dataset) else store.datasets.add(origin)
         asked = self.request.model_dump(mode="json", exclude_unset=True, exclude={"data"})
         record = ModelRecord(
@@ -45,12 +45,12 @@ class Fit(Call):
         store.models.add(record.id, model.to_plain(), document, dataset.id, record.name)
         return AS_STORED
 
-    def _read(self, store: Store) -> tuple[Spec, Table, Dataset | Parsed]:
+    def _read(self, store: Store) -> tuple[Spec, LazyTable, Dataset | Parsed]:
         """The spec, its columns, and their dataset: stored, or yet to be."""
         if self.request.dataset is not None:
             dataset = store.datasets.get(self.request.dataset)
             spec = self.request.to_spec(dataset.columns)
-            return spec, store.datasets.load(dataset.id, spec.reads), dataset
+            return spec, store.datasets.open(dataset.id, spec.reads), dataset
         parsed = parse_json(self.request.data or [])
         spec = self.request.to_spec(parsed.columns)
         return spec, parsed.table(spec.reads), parsed

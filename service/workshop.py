@@ -1,14 +1,20 @@
 """What a task in a worker process has to work with."""
 
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
 from cachetools import LRUCache
 
-from fitting import Model
+from fitting import Crew, Model
+from fitting.crew import Item, Result
 from schemas.errors import ConflictError, NotFoundError
-from schemas.table import Table
+from schemas.table import LazyTable
+from service.cluster import Cluster
 from service.loading import Loaded, footprint, load
 from service.settings import MB, Settings
 from storage.store import Store
 
+_AT_ONCE = 16
 KEPT_BYTES = 32 * MB
 """For the models that were used last. A larger one takes far longer to judge than to load."""
 
@@ -17,7 +23,8 @@ class Workshop:
     def __init__(self, store: Store, settings: Settings, threads: int) -> None:
         self.store = store
         self.settings = settings
-        self.threads = threads
+        cluster = Cluster(settings.dask_scheduler) if settings.dask_scheduler else None
+        self.crew = Crew(threads, settings.fit_memory_mb * MB, cluster)
         self._models: LRUCache[str, Loaded] = LRUCache(KEPT_BYTES, footprint)
 
     def load(self, reference: str) -> Loaded:
@@ -29,10 +36,16 @@ class Workshop:
     def model(self, reference: str) -> Model:
         return self.load(reference).model
 
-    def training_data(self, model_id: str, names: list[str]) -> Table:
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """In order, and a few at a time, for results that are large."""
+        remaining = iter(items)
+        while some := list(islice(remaining, _AT_ONCE)):
+            yield from self.crew.map(task, some)
+
+    def training_data(self, model_id: str, names: list[str]) -> LazyTable:
         dataset = self.store.models.dataset(model_id)
         try:
-            return self.store.datasets.load(dataset, names)
+            return self.store.datasets.open(dataset, names)
         except NotFoundError:
             raise ConflictError(
                 "dataset_gone",

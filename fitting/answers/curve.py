@@ -90,8 +90,8 @@ class Curve:
         """(m, rows)"""
         return self._at(count, columns, lambda runs: runs.times(self.raw))
 
-    def over(self, rows: Rows) -> Floats:
-        return self.design.times(rows, self.raw)
+    def predicting(self, rows: Rows) -> Rows:
+        return self.design.predicting(rows, self.raw)
 
     def variance(self, count: int, columns: Batch) -> Floats:
         """(m (m + 1) / 2, rows): the covariances of the linear predictors, row by row."""

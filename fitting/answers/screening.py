@@ -69,9 +69,9 @@ def screen_levels(
         if variable.levels is not None:
             name, is_new = variable.axis.name, partial(_is_new, variable)
             if len(found := rows.where(is_new)):
-                notices += _unseen(
-                    variable, axes[name], found.column(name), np.array(found.index), None
-                )
+                first = found.head(NOTICE_ROWS)
+                values, numbers = first.column(name), np.asarray(first.index)
+                notices += _unseen(variable, axes[name], values, numbers, None, len(found))
                 rows = rows.deriving({name: partial(_mark_new, variable)})
     return rows, notices
 
@@ -120,12 +120,19 @@ def _missing(name: str, missing: Mask, policy: Policy | None) -> list[Notice]:
 
 
 def _unseen(
-    variable: Variable, axis: Axis, values: Floats, rows: Indices, policy: Policy | None
+    variable: Variable,
+    axis: Axis,
+    values: Floats,
+    rows: Indices,
+    policy: Policy | None,
+    count: int = 0,
 ) -> list[Notice]:
+    """`count` is the number of such rows, where only the first are given."""
     if not len(rows):
         return []
     name, level = axis.name, axis.label(values[0])
-    detail = f"{name!r} has a level that the model has not seen in {_name_rows(rows)}: {level!r}."
+    where = _name_rows(rows, count)
+    detail = f"{name!r} has a level that the model has not seen in {where}: {level!r}."
     if variable.is_open:
         detail += " It gets the population's value."
         return [
@@ -157,8 +164,9 @@ def _outside(variable: Variable, x: Floats, extrapolation: Extrapolation) -> Ind
     return rows
 
 
-def _name_rows(rows: Indices) -> str:
-    return f"row {rows[0]}" + (f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else "")
+def _name_rows(rows: Indices, count: int = 0) -> str:
+    more = max(count, len(rows)) - 1
+    return f"row {rows[0]}" + (f" (and {more:,} more)" if more else "")
 
 
 def _null_notice(code: str, detail: str, column: str, rows: Indices) -> Notice:

@@ -1,6 +1,7 @@
 """Whether a smooth's basis limits the fit, and a larger `k` where none was given."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc
@@ -8,6 +9,7 @@ from scipy.special import chdtrc
 from fitting.arrays import Floats
 from fitting.block import spans
 from fitting.data.observations import Observations
+from fitting.data.ordering import stretches
 from fitting.data.rows import Rows
 from fitting.data.training import Covariate, Training
 from fitting.estimate import Estimate
@@ -77,14 +79,15 @@ def _binned_residuals(estimate: Estimate, covariates: Sequence[Covariate]) -> li
     problem, family = estimate.problem, estimate.problem.family.fisher
     raw = problem.raw(estimate.fit.minimum.coefficients)
     own = np.flatnonzero(np.equal(*np.triu_indices(len(raw))))
+    design, names = problem.design, [covariate.name for covariate in covariates]
     edges = [_bin_edges(covariate) for covariate in covariates]
 
     def over(part: Rows) -> Floats:
         sums = np.zeros((len(edges), len(raw), _BINS, 3))
-        for runs, batch in problem.design.batches(part):
+        for runs, batch in design.batches(part):
             _, scores, weights = family.working(Observations.of(batch), runs.times(raw))
-            for covariate, borders, totals in zip(covariates, edges, sums, strict=True):
-                bins = locate(batch[covariate.name], borders)
+            for name, borders, totals in zip(names, edges, sums, strict=True):
+                bins = locate(batch[name], borders)
                 for score, place, total in zip(scores, own, totals, strict=True):
                     add_by_bin(bins, score, weights[place], total)
         return sums
@@ -120,14 +123,16 @@ def _pattern_beyond_memory(estimate: Estimate, covariate: Covariate, k: int) -> 
     problem, profile = estimate.problem, covariate.profile
     if profile.tally and len(profile.distinct) < len(profile.rows) / 2:
         return None
-    x = problem.rows.column(covariate.name)
-    order = np.argsort(x)
-    residuals = pearson_residuals(problem, estimate.fit.minimum.coefficients)[order]
-    by_differences = 1 + 2 * autocorrelation(np.diff(residuals))
-    if not is_autocorrelated(by_differences / 1.5, len(x)):
-        return None
-    rho = min(autocorrelation(residuals), by_differences + 4 / np.sqrt(len(x)))
-    fresh, edges = residuals[1:] - rho * residuals[:-1], _bin_edges(covariate)
+    edges, rho = _bin_edges(covariate), None
     sums = np.zeros((len(edges) + 1, 3))
-    add_by_bin(locate(x[order][1:], edges), fresh, np.ones(len(fresh)), sums)
-    return _pattern(sums, k, 0, float(fresh.var()))
+    for rows, order in stretches(replace(profile, rows=problem.rows)):
+        residuals = pearson_residuals(problem, estimate.fit.minimum.coefficients, rows)[order]
+        if rho is None:
+            by_differences = 1 + 2 * autocorrelation(np.diff(residuals))
+            if not is_autocorrelated(by_differences / 1.5, len(rows)):
+                return None
+            rho = min(autocorrelation(residuals), by_differences + 4 / np.sqrt(len(rows)))
+        bins = locate(rows.column(covariate.name)[order][1:], edges)
+        add_by_bin(bins, residuals[1:] - rho * residuals[:-1], np.ones(len(bins)), sums)
+    total, squares, count = sums.sum(axis=0)
+    return _pattern(sums, k, 0, squares / count - (total / count) ** 2)

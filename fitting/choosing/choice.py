@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from fitting.arrays import Floats
 from fitting.choosing.basis_size import enlarge
-from fitting.choosing.folds import Fold, leave_one_out, make_folds
+from fitting.choosing.folds import Fold, deviances, leave_one_out, make_folds
 from fitting.choosing.sample import Sample
-from fitting.data.observations import Observations
+from fitting.data.rows import Rows
 from fitting.estimate import Estimate
 from fitting.families import Family
 from fitting.progress import steps
@@ -171,18 +172,24 @@ class _Search:
         """The mean held-out deviance per row, and its standard error over the folds."""
         family = self._family or self.sample.outcome.family
         full = self.sample.fit(terms) if self.folds.time_column is None else None
-        if full and self.folds.folds == "loo" and (eta := leave_one_out(full)) is not None:
-            means = family.working(Observations.gathered(self.sample.rows), eta).deviance
-            sizes = np.ones(len(means))
+        if full and self.folds.folds == "loo" and (rows := leave_one_out(full)) is not None:
+            count = len(rows)
+            score, square = rows.total(partial(_moments, family)) / count
+            variance = max(square - score**2, 0)
         else:
             sizes = np.array([len(fold.held) for fold in self._folds], float)
-            means = np.empty(len(sizes))
+            means, count = np.empty(len(sizes)), len(sizes)
             for place, fold in enumerate(self._folds):
                 with fold.blamed():
                     means[place] = fold.deviance(fold.others.fit(terms), family) / sizes[place]
                 fold.others.forget()
-        score = float(np.average(means, weights=sizes))
+            score = np.average(means, weights=sizes)
+            variance = np.average((means - score) ** 2, weights=sizes)
         if not np.isfinite(score):
             raise InputError("overflow", "Its held-out predictions overflow.")
-        spread = np.average((means - score) ** 2, weights=sizes) / (len(means) - 1)
-        return score, float(np.sqrt(spread))
+        return float(score), float(np.sqrt(variance / (count - 1)))
+
+
+def _moments(family: Family, predicted: Rows) -> Floats:
+    each = deviances(family, predicted)
+    return np.array([each.sum(), each @ each])

@@ -1,6 +1,6 @@
 """Cutting a sample into folds, and predicting each from the other rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,10 +9,13 @@ import numpy as np
 
 from fitting.answers.curve import Curve
 from fitting.answers.screening import screen_levels
-from fitting.arrays import Floats, Indices
+from fitting.arrays import Batch, Floats, Indices
 from fitting.choosing.sample import Remainder, Sample
 from fitting.data.observations import Observations, Role
-from fitting.data.rows import Rows
+from fitting.data.ordering import between
+from fitting.data.partition import Partition
+from fitting.data.profile import Profile
+from fitting.data.rows import Row, Rows
 from fitting.data.training import Covariate
 from fitting.estimate import Estimate
 from fitting.families import Family
@@ -23,6 +26,8 @@ from schemas.folds import Folds
 from schemas.limits import require_within
 
 _FOLDS = 10
+_FORM = ("xᵀA⁻¹x",)
+"""A key that no column can have."""
 
 
 @dataclass(frozen=True)
@@ -51,19 +56,23 @@ class Fold:
             and (moved := share.moved_accurately(estimate.coefficients))
         ):
             return moved.deviance
-        seen = Observations.gathered(self.held)
-        return float(family.working(seen, self.predict(estimate)).deviance.sum())
+        return self.predicted(estimate).total(lambda part: float(deviances(family, part).sum()))
 
-    def predict(self, estimate: Estimate) -> Floats:
-        """(m, held rows): η, by a fit on the others."""
+    def predicted(self, estimate: Estimate) -> Rows:
+        """The held rows, with their η by a fit on the others."""
         if isinstance(self.others, Remainder):
             problem = estimate.problem
-            return problem.design.times(self.held, problem.raw(estimate.coefficients))
+            return problem.design.predicting(self.held, problem.raw(estimate.coefficients))
         variables = describe_variables(estimate.terms, self.others.training)
         held, _ = screen_levels(self.held, variables.values(), self.others.training.axes)
         return Curve.of(
             estimate.blocks, estimate.posterior, estimate.group_effects, variables, "linear"
-        ).over(held)
+        ).predicting(held)
+
+
+def deviances(family: Family, predicted: Rows) -> Floats:
+    batch = predicted.whole()
+    return family.working(Observations.of(batch), batch[Role.ETA]).deviance
 
 
 def make_folds(sample: Sample, folds: Folds) -> list[Fold]:
@@ -79,44 +88,58 @@ def make_folds(sample: Sample, folds: Folds) -> list[Fold]:
         )
     if folds.fold_column is not None:
         covariate = _covariate(sample, folds.fold_column)
-        values, assigned = np.unique(rows.column(covariate.name), return_inverse=True)
+        values = covariate.profile.distinct
         if len(values) < 2:
             raise InputError(
                 "bad_folds", f"{covariate.name!r} must have at least two values in the rows used."
             )
         require_within(sample.training.limits.max_fits, len(values), "The number of folds to fit")
-        return _leaving_out(sample, assigned, [covariate.axis.label(x) for x in values.tolist()])
+        labels = [covariate.axis.label(x) for x in values.tolist()]
+        return _leaving_out(
+            sample, lambda piece: np.searchsorted(values, piece.column(covariate.name)), labels
+        )
     if count > len(rows):
         raise InputError(
             "bad_folds", f"There are {count:,} folds but only {len(rows):,} rows. Use fewer folds."
         )
     require_within(sample.training.limits.max_fits, count, "The number of folds to fit")
     if folds.folds == "loo":
-        return _leaving_out(sample, np.arange(count), [f"row {row}" for row in rows.index])
-    return _leaving_out(sample, _deal(sample, count, folds.seed or 0), list(range(count)))
+        return _leaving_out(
+            sample,
+            lambda _: np.arange(count),
+            [f"row {row:.0f}" for row in rows.column(Row.NUMBER)],
+        )
+    return _leaving_out(sample, _dealer(sample, count, folds.seed or 0), list(range(count)))
 
 
-def leave_one_out(estimate: Estimate) -> Floats | None:
-    """(1, rows): each row's η by a fit without it, where its leverage gives that exactly."""
+def leave_one_out(estimate: Estimate) -> Rows | None:
+    """The rows, each with its η by a fit without it, where its leverage gives that exactly."""
     problem = estimate.problem
     is_penalized = len(problem.penalties) or estimate.groups
     if not problem.family.is_least_squares or is_penalized or problem.series:
         return None
-    raw = problem.raw(estimate.coefficients)
-    inverse = problem.lift @ estimate.fit.minimum.inverse @ problem.lift.T
-    seen = Observations.gathered(problem.rows)
-    leverage = seen.weighted(
-        problem.design.collect(problem.rows, lambda runs: runs.quadratic_form(inverse))
+    design, (inverse,) = problem.design, problem.raw_covariance(estimate.fit.minimum.inverse)
+    rows = design.predicting(problem.rows, problem.raw(estimate.coefficients))
+    rows = rows.with_sources(
+        {_FORM: design.source(rows, lambda runs: runs.quadratic_form(inverse))}
     )
-    if leverage.max() > 1 - 1e-9:
+    rows = rows.remembered(Role.ETA, _FORM) if rows.fit_in_memory else rows
+
+    def leverage(batch: Batch) -> Floats:
+        return Observations.of(batch).weighted(batch[_FORM])
+
+    def without(batch: Batch) -> Floats:
+        seen, eta, own = Observations.of(batch), batch[Role.ETA], leverage(batch)
+        return eta - (seen.y - seen.shifted(eta)) * own / (1 - own)
+
+    if len(alone := rows.where(lambda batch: leverage(batch) > 1 - 1e-9)):
         raise InputError(
             "too_few_values",
-            f"Row {problem.rows.index[int(leverage.argmax())]} alone settles a coefficient, as the "
+            f"Row {alone.head(1).column(Row.NUMBER)[0]:.0f} alone settles a coefficient, as the "
             "only row of a level does, so the other rows cannot predict it. Merge or leave out "
             "rare levels, or make the terms less flexible.",
         )
-    eta = problem.design.times(problem.rows, raw)
-    return eta - (seen.y - seen.shifted(eta)) * leverage / (1 - leverage)
+    return rows.deriving({Role.ETA: without})
 
 
 def _covariate(sample: Sample, name: str) -> Covariate:
@@ -124,30 +147,40 @@ def _covariate(sample: Sample, name: str) -> Covariate:
         raise InputError(
             "bad_folds", f"{name!r} has no value in row {gaps.index[0]}, so that row has no fold."
         )
-    return sample.training.covariates[name]
+    return Covariate(sample.training.axes[name], Profile(sample.rows, name))
 
 
-def _deal(sample: Sample, count: int, seed: int) -> Indices:
-    """Shuffle the rows and deal them out, one class after another."""
-    order = np.random.default_rng(seed).permutation(len(sample.rows))
-    if sample.outcome.coding.classes:
-        classes = sample.rows.column(Role.RESPONSE).astype(np.uint16)
-        order = order[np.argsort(classes[order], kind="stable")]
-    assigned = np.empty(len(order), np.min_scalar_type(count))
-    assigned[order] = np.resize(np.arange(count, dtype=assigned.dtype), len(order))
-    return assigned
+def _dealer(sample: Sample, count: int, seed: int) -> Callable[[Rows], Indices]:
+    """Shuffle each piece's rows and deal them out by class, each class from where it left off."""
+    random, rows = np.random.default_rng(seed), sample.rows
+    kinds = len(sample.outcome.coding.classes or [None])
+
+    def classes(piece: Rows) -> Indices:
+        return (piece.whole()[Role.RESPONSE] * (kinds > 1)).astype(np.intp)
+
+    totals = rows.total(lambda part: np.bincount(classes(part), minlength=kinds))
+    turns = np.cumsum(totals) - totals
+
+    def deal(piece: Rows) -> Indices:
+        order, assigned = random.permutation(len(piece)), np.empty(len(piece), np.intp)
+        shuffled = classes(piece)[order]
+        for kind in range(kinds):
+            own = order[shuffled == kind]
+            assigned[own] = (turns[kind] + np.arange(len(own))) % count
+            turns[kind] += len(own)
+        return assigned
+
+    return deal
 
 
-def _leaving_out(sample: Sample, assigned: Indices, labels: list[Level]) -> list[Fold]:
-    """With the rows in order of fold, twice over, a fold and its others are each one stretch."""
-    rows = sample.rows
-    ring = np.tile(rows.numbers(np.argsort(assigned, kind="stable")), 2)
-    ends = pairwise([0, *np.cumsum(np.bincount(assigned)).tolist()])
-    folds = []
-    for label, (low, high) in zip(labels, ends, strict=True):
-        held = rows.at(ring[low:high]).remembered()
-        others = rows.at(ring[high : low + len(rows)])
-        folds.append(Fold(label, held, Remainder(sample, others, held)))
+def _leaving_out(
+    sample: Sample, assign: Callable[[Rows], Indices], labels: list[Level]
+) -> list[Fold]:
+    partition, folds = Partition.of(sample.rows, len(labels), assign), []
+    for index, label in enumerate(labels):
+        held = partition.members(index)
+        held = held.remembered() if sample.rows.fit_in_memory else held
+        folds.append(Fold(label, held, Remainder(sample, partition.others(index), held)))
     return folds
 
 
@@ -155,23 +188,21 @@ def _forward(sample: Sample, time: Covariate, count: int) -> list[Fold]:
     """Rows at the same time stay in the same block."""
     sample.training.number(time.name)
     require_within(sample.training.limits.max_fits, count, "The number of folds to fit")
-    rows, times = sample.rows, sample.rows.column(time.name)
-    order = np.argsort(times, kind="stable")
-    times, numbers = times[order], rows.numbers(order)
-    starts = np.flatnonzero(np.diff(times)) + 1
-    if len(starts) < count:
+    rows, steps = sample.rows, np.arange(count)
+    wanted = time.profile.at_ranks(np.maximum(len(rows) * (steps + 1) // (count + 1) - 1, 0))
+    lasts = np.union1d(time.profile.distinct, wanted)[:-1]
+    if len(lasts) < count:
         raise InputError(
             "bad_folds",
             f"{count} forward folds need {count + 1} distinct times, but {time.name!r} has "
-            f"{len(starts) + 1}. Use fewer folds.",
+            f"{len(lasts) + 1}. Use fewer folds.",
         )
-    steps = np.arange(count)
-    nearest = np.searchsorted(starts, len(rows) * (steps + 1) // (count + 1))
-    distinct = np.minimum(np.maximum.accumulate(nearest - steps), len(starts) - count) + steps
+    nearest = np.searchsorted(lasts, wanted)
+    distinct = np.minimum(np.maximum.accumulate(nearest - steps), len(lasts) - count) + steps
     folds = []
-    for label, (low, high) in enumerate(pairwise([*starts[distinct].tolist(), len(rows)])):
-        earlier = rows.at(numbers[:low])
+    for label, (low, high) in enumerate(pairwise([*lasts[distinct], np.inf])):
+        earlier = between(rows, time.name, -np.inf, low)
         with Fold(label, earlier, sample).blamed():
             others = Sample(sample.training.on(earlier), sample.outcome.on(earlier))
-        folds.append(Fold(label, rows.at(numbers[low:high]), others))
+        folds.append(Fold(label, between(rows, time.name, low, high), others))
     return folds

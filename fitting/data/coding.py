@@ -56,7 +56,7 @@ def observe(
 
     def require(name: str | None, test: Callable[[Floats, Batch], Mask], need: str) -> None:
         if name is not None and len(bad := rows.where(lambda batch: ~test(batch[name], batch))):
-            raise bad_value(name, bad.index[0], bad.column(name)[0], need)
+            raise bad_value(name, bad.index[0], bad.head(1).column(name)[0], need)
 
     require(weights, lambda x, _: x > 0, "positive, as a weight")
     require(spec.exposure, lambda x, _: x > 0, "positive, as an exposure")

@@ -1,13 +1,11 @@
 """What the likelihood sees of a row, besides its linear predictor."""
 
-from collections.abc import Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from fitting.arrays import Batch, Floats, Indices
-from fitting.data.rows import Rows
 
 
 class Role(IntEnum):
@@ -18,6 +16,10 @@ class Role(IntEnum):
     """The prior weight, times any trials."""
     OFFSET = auto()
     TRIALS = auto()
+    ETA = auto()
+    """(m, rows): the linear predictors of some fit, without the offset."""
+    STEP = auto()
+    """In a series: the time since the row before, which is infinite for a first row."""
 
 
 class Observations(NamedTuple):
@@ -30,21 +32,13 @@ class Observations(NamedTuple):
     def of(batch: Batch) -> "Observations":
         return Observations(batch[Role.RESPONSE], *map(batch.get, _OPTIONAL))
 
-    @staticmethod
-    def gathered(rows: Rows) -> "Observations":
-        others = (rows.column(role) if role in rows.sources else None for role in _OPTIONAL)
-        return Observations(rows.column(Role.RESPONSE), *others)
-
-    @staticmethod
-    def joined(parts: "Sequence[Observations]") -> "Observations":
-        y, *others = zip(*parts, strict=True)
-        return Observations(
-            np.concatenate(y), *(None if x[0] is None else np.concatenate(x) for x in others)
-        )
-
     @property
     def weights(self) -> Floats:
         return np.ones_like(self.y) if self.weight is None else self.weight
+
+    def truth(self, answers: int) -> Floats:
+        """(answers, rows): what a mean estimates, which for several classes is each one's flag."""
+        return (self.y == np.arange(answers)[:, None]) * 1.0 if answers > 1 else self.y[None]
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.weight is None else values * self.weight

@@ -1,7 +1,10 @@
 """What the rows say about one column: its range, distinct values and quantiles."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +12,8 @@ from fitting.arrays import Floats, Indices, Key
 from fitting.data.rows import Rows
 from fitting.kernels.columns import sample_by_hash
 from fitting.kernels.pieces import locate
+
+T = TypeVar("T")
 
 MOST_DISTINCT = 65_536
 _SCAN_ROWS = 1 << 17
@@ -27,9 +32,13 @@ class Tally:
         return Tally(*np.unique(values, return_counts=True))
 
     def __add__(self, other: "Tally") -> "Tally":
-        values = np.concatenate([self.values, other.values])
+        return Tally.joined([self, other])
+
+    @staticmethod
+    def joined(tallies: "list[Tally]") -> "Tally":
+        values = np.concatenate([each.values for each in tallies])
         order = np.argsort(values, kind="stable")
-        values, counts = values[order], np.concatenate([self.counts, other.counts])[order]
+        values, counts = values[order], np.concatenate([each.counts for each in tallies])[order]
         firsts = np.flatnonzero(np.diff(values, prepend=-np.inf))
         return Tally(values[firsts], np.add.reduceat(counts, firsts))
 
@@ -45,13 +54,14 @@ class Profile:
     key: Key
     most_distinct: int = MOST_DISTINCT
 
+    def _each(self, task: Callable[[Floats], T], least: int = 0) -> Iterator[T]:
+        key = self.key
+        return self.rows.map(lambda part: task(part.whole()[key]), least)
+
     @cached_property
     def _extent(self) -> tuple[float, float, float]:
-        def scan(part: Rows) -> tuple[float, float, float]:
-            x = part.whole()[self.key]
-            return x.min(), x.max(), x.sum()
-
-        lows, highs, sums = zip(*self.rows.map(scan, _SCAN_ROWS), strict=True)
+        parts = self._each(lambda x: (x.min(), x.max(), x.sum()), _SCAN_ROWS)
+        lows, highs, sums = zip(*parts, strict=True)
         return float(np.min(lows)), float(np.max(highs)), float(np.sum(sums)) / len(self.rows)
 
     @property
@@ -76,13 +86,16 @@ class Profile:
             if len(sample) > self.most_distinct:
                 return sample
             share *= 1.1 * self.most_distinct / len(sample)
-        return self.rows.total(lambda part: Tally.of(part.whole()[self.key]), _SCAN_ROWS)
+        return reduce(add, self._each(Tally.of, _SCAN_ROWS))
 
     def _sample(self, share: float) -> Floats:
-        def scan(part: Rows) -> Floats:
-            return _distinct(sample_by_hash(part.whole()[self.key], share))
-
-        return _distinct(np.concatenate([[self.low, self.high], *self.rows.map(scan, _SCAN_ROWS)]))
+        """Parts can repeat each other's values, so those are dropped as they pile up."""
+        found = [np.array([self.low, self.high])]
+        for sample in self._each(lambda x: _distinct(sample_by_hash(x, share)), _SCAN_ROWS):
+            found.append(sample)
+            if sum(map(len, found)) > 16 * self.most_distinct:
+                found = [_distinct(np.concatenate(found))]
+        return _distinct(np.concatenate(found))
 
     @property
     def tally(self) -> Tally | None:
@@ -112,10 +125,8 @@ class Profile:
         """Some 4,000 of the distinct values, and the count of rows before, between and after."""
         edges = np.append(self.distinct[:-1:16], self.high)
 
-        def count(part: Rows) -> Indices:
-            return np.bincount(locate(part.whole()[self.key], edges), minlength=len(edges) + 1)
-
-        return edges, self.rows.total(count)
+        counts = self._each(lambda x: np.bincount(locate(x, edges), minlength=len(edges) + 1))
+        return edges, reduce(add, counts)
 
     @property
     def histogram(self) -> Tally:
@@ -131,12 +142,9 @@ class Profile:
         wanted = np.zeros(len(sizes), bool)
         wanted[buckets] = True
 
-        def collect(part: Rows) -> Tally:
-            x = part.whole()[self.key]
-            return Tally.of(x[wanted.take(locate(x, edges))])
-
+        tallies = self._each(lambda x: Tally.of(x[wanted.take(locate(x, edges))]))
         skipped = np.cumsum(np.where(wanted, 0, sizes))
-        return self.rows.total(collect).at_ranks(ranks - skipped[buckets])
+        return Tally.joined(list(tallies)).at_ranks(ranks - skipped[buckets])
 
 
 def _distinct(values: Floats) -> Floats:

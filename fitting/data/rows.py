@@ -1,32 +1,42 @@
 """The rows of a fit, and the one way to pass over them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import partial, reduce
 from itertools import pairwise
 from operator import add
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from fitting.arrays import Batch, Floats, Indices, Key, Mask
+from fitting.crew import Crew
+from fitting.data.subset import Bits, Subset, marked
+from schemas.table import LazyTable
 
 Result = TypeVar("Result")
 
-Source = Callable[[slice | Indices], Floats]
+At = slice | Indices
+Source = Callable[[At], Floats]
 """Reads a column at some rows. A derived column is computed as it is read, and never held."""
-
-Spread = Callable[[Callable[["Rows"], Any], Iterable["Rows"]], Iterator[Any]]
-"""Runs a task on each part, as `map` does."""
 
 BATCH_ROWS = 16_384
 """Enough rows to hide Python's overhead, and few enough for their runs to stay in the cache."""
+PART_ROWS = 1 << 18
+"""A task may hold a few whole columns of this many rows."""
 
-_MOST_PARTS = 16
+_SHARES = 16
+_SPARE_COLUMNS = 16
+
+
+class Row(Enum):
+    NUMBER = auto()
+    """The key of each row's number in the table, which outlasts any renumbering."""
 
 
 class _LazyBatch(Mapping[Key, Floats]):
-    def __init__(self, sources: Mapping[Key, Source], at: slice | Indices) -> None:
+    def __init__(self, sources: Mapping[Key, Source], at: At) -> None:
         self._sources, self._at = sources, at
         self._read: dict[Key, Floats] = {}
 
@@ -42,22 +52,27 @@ class _LazyBatch(Mapping[Key, Floats]):
         return len(self._sources)
 
 
-def _read(batch: Batch, key: Key, at: slice | Indices) -> Floats:
-    return batch[key][at]
-
-
 @dataclass(frozen=True)
 class Rows:
     """Some rows of a table, which are only ever seen a part and a batch at a time.
 
     Where the parts begin and end depends on the data alone, and their results are combined in
-    order, so no answer depends on how `spread` shares them among threads.
+    order, so no answer depends on the `crew`. A task may be sent to another machine with all that
+    it refers to, so it should refer to little.
     """
 
     sources: Mapping[Key, Source]
-    index: range | Indices
-    """The rows' numbers in the table."""
-    spread: Spread = map
+    index: range | Indices | Subset
+    """The rows' numbers, as the sources take them."""
+    crew: Crew = field(default_factory=Crew)
+
+    @staticmethod
+    def of(table: LazyTable, crew: Crew) -> "Rows":
+        columns = [column.values for column in table.values()]
+        sources: dict[Key, Source] = {name: each.values.__getitem__ for name, each in table.items()}
+        is_here = any(isinstance(values, np.ndarray) for values in columns)
+        sources[Row.NUMBER] = lambda at: _listed(at).astype(float)
+        return Rows(sources, range(len(columns[0])), crew.local if is_here else crew)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -65,68 +80,110 @@ class Rows:
     def whole(self) -> Batch:
         """All of these rows as one batch: for a part, not for a whole table."""
         index = self.index
-        at = slice(index.start, index.stop) if isinstance(index, range) else index
+        at = slice(index.start, index.stop) if isinstance(index, range) else np.asarray(index)
         return _LazyBatch(self.sources, at)
+
+    def head(self, count: int) -> "Rows":
+        return replace(self, index=self.index[:count])
+
+    def pieces(self, size: int) -> list["Rows"]:
+        """Even stretches of at most `size` rows, each of which is worked on alone."""
+        return self._split(-(-len(self) // size))
 
     def batches(self, size: int = BATCH_ROWS) -> Iterator[tuple[int, Batch]]:
         """Yield the number of rows in each batch, and its columns."""
-        for piece in self._split(-(-len(self) // size)):
+        for piece in self.pieces(size):
             yield len(piece), piece.whole()
 
     def map(self, task: Callable[["Rows"], Result], least: int = 0) -> Iterator[Result]:
         """Run `task` on each part. A task with a high fixed cost asks for `least` rows a part."""
-        most = min(_MOST_PARTS, len(self) // max(least, BATCH_ROWS))
-        if most < 2:
+        shares = min(_SHARES, len(self) // max(least, BATCH_ROWS))
+        if shares < 2:
             return iter([task(self)])
-        return self.spread(task, self._split(1 << (most.bit_length() - 1)))
+        count = max(1 << (shares.bit_length() - 1), len(self) // max(least, PART_ROWS))
+        return self.crew.map(task, self._split(count))
 
     def total(self, task: Callable[["Rows"], Result], least: int = 0) -> Result:
         return reduce(add, self.map(task, least))
 
     def where(self, test: Callable[[Batch], Mask]) -> "Rows":
-        found = self.map(lambda part: part.numbers(np.flatnonzero(test(part.whole()))))
-        return self.at(np.concatenate(list(found)))
+        def passing(part: Rows) -> Indices:
+            return part.numbers(np.flatnonzero(test(part.whole())))
+
+        if isinstance(self.index, np.ndarray) or len(self) <= PART_ROWS:
+            return self.at(np.concatenate(list(self.map(passing))))
+        return self.among(self.map(lambda part: marked(part.index, test(part.whole()))))
+
+    def among(self, marks: Iterable[tuple[int, Bits]]) -> "Rows":
+        """The rows that are `marked`, in the table's order."""
+        subset = Subset.of(marks, self.index[-1] + 1)
+        return replace(self, index=subset if len(subset) > PART_ROWS else np.asarray(subset))
 
     def column(self, key: Key) -> Floats:
-        """One whole column, for the few steps that must order the rows."""
-        return np.concatenate(list(self.map(lambda part: part.whole()[key])))
+        """One whole column, of rows that are known to be few enough."""
+        return np.concatenate(list(self.map(lambda part: part.whole()[key])), axis=-1)
 
     def at(self, index: Indices) -> "Rows":
-        """The rows with these numbers in the table."""
+        """The rows with these numbers."""
         return replace(self, index=index)
 
-    def remembered(self) -> "Rows":
-        """These rows, renumbered from 0, with each column gathered once: for many passes."""
-        whole = self.whole()
-        sources = {key: partial(_read, whole, key) for key in self.sources}
-        return Rows(sources, range(len(self)), self.spread)
+    def numbers(self, places: Indices) -> Indices:
+        """The numbers of the rows at these places."""
+        return places + self.index.start if isinstance(self.index, range) else self.index[places]
+
+    @property
+    def fit_in_memory(self) -> bool:
+        """Whether to hold them, with some figures for each. A cluster's rows stay with it."""
+        size = 8 * len(self) * (len(self.sources) + _SPARE_COLUMNS)
+        return not self.crew.cluster and size <= self.crew.memory / 2
+
+    def remembered(self, *costly: Key) -> "Rows":
+        """These rows, renumbered from 0, with each column read once: for many passes."""
+        whole, held = self.whole(), {key: self.column(key) for key in costly}
+        sources = {key: partial(_read, held if key in held else whole, key) for key in self.sources}
+        return Rows(sources, range(len(self)), self.crew.local)
+
+    def by_place(self, shift: int = 0) -> "Rows":
+        """These rows, renumbered from 0. With a `shift`, each reads as the row that far on,
+        going round at the ends.
+        """
+        index, count = self.index, len(self)
+        if isinstance(index, range) and not index.start and not shift:
+            return self
+        numbers = Rows({}, index).numbers
+
+        def source(read: Source) -> Source:
+            return lambda at: read(numbers((_listed(at) + shift) % count))
+
+        return Rows(
+            {key: source(read) for key, read in self.sources.items()}, range(count), self.crew
+        )
 
     def deriving(self, functions: Mapping[Key, Callable[[Batch], Floats]]) -> "Rows":
         """With more columns, each a function of the present ones."""
+        sources = self.sources
 
         def source(function: Callable[[Batch], Floats]) -> Source:
-            return lambda at: function(_LazyBatch(self.sources, at))
+            return lambda at: function(_LazyBatch(sources, at))
 
         return self.with_sources({key: source(function) for key, function in functions.items()})
 
     def with_sources(self, sources: Mapping[Key, Source]) -> "Rows":
         return replace(self, sources={**self.sources, **sources})
 
-    def numbers(self, places: Indices) -> Indices:
-        """The numbers in the table of the rows at these places."""
-        return places + self.index.start if isinstance(self.index, range) else self.index[places]
-
-    def source(self, key: Key) -> Source:
-        """A column that is read by place among these rows."""
-        source, index = self.sources[key], self.index
-        return (
-            source
-            if isinstance(index, range) and not index.start
-            else lambda at: source(np.asarray(index)[at])
-        )
-
     def _split(self, count: int) -> list["Rows"]:
-        if count <= 1:
-            return [self]
-        ends = [len(self) * step // count for step in range(count + 1)]
+        ends = [len(self) * step // max(count, 1) for step in range(max(count, 1) + 1)]
         return [Rows(self.sources, self.index[low:high]) for low, high in pairwise(ends)]
+
+
+def rows_at(sources: Mapping[Key, Source], at: At) -> Rows:
+    """What a source has been asked for, for one that works in batches."""
+    return Rows(sources, range(at.start, at.stop) if isinstance(at, slice) else at)
+
+
+def _listed(at: At) -> Indices:
+    return np.arange(at.start, at.stop) if isinstance(at, slice) else at
+
+
+def _read(batch: Batch, key: Key, at: At) -> Floats:
+    return np.ascontiguousarray(batch[key][..., at])

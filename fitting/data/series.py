@@ -1,11 +1,12 @@
 """Rows in series whose errors follow an AR(1) process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitting.arrays import Floats, Mask
-from fitting.data.rows import Rows
+from fitting.arrays import Batch, Floats, Key, Mask
+from fitting.data.observations import Role
+from fitting.data.rows import At, Row, Rows, Source
 from schemas.errors import InputError
 from schemas.spec import Ar1
 
@@ -13,38 +14,79 @@ from schemas.spec import Ar1
 @dataclass(frozen=True)
 class Series:
     rows: Rows
-    """In order of group, then of time."""
-    follows: Mask
-    """Whether each row is in the series of the one before it."""
+    """In order of group, then of time, and numbered by their places in that order."""
+    firsts: Rows
+    lasts: Rows
+    followers: Rows
+    """All but the first of each series."""
     rho: float
     is_estimated: bool
 
     @staticmethod
     def of(rows: Rows, ar1: Ar1) -> "Series":
-        times = rows.column(ar1.order_by)
-        groups = np.zeros(len(rows)) if ar1.group is None else rows.column(ar1.group)
-        if not np.all((np.diff(groups) > 0) | ((np.diff(groups) == 0) & (np.diff(times) > 0))):
-            order = np.lexsort([times, groups])
-            rows, times, groups = rows.at(rows.numbers(order)), times[order], groups[order]
-        follows = np.append(False, np.diff(groups) == 0)
-        if len(ties := np.flatnonzero(follows[1:] & (np.diff(times) == 0))):
+        rows = _stepping(rows.by_place(), ar1)
+        if len(rows.where(lambda batch: batch[Role.STEP] < 0)):
+            rows = _stepping(_sorted(rows, ar1), ar1)
+        if len(ties := rows.where(lambda batch: batch[Role.STEP] == 0)):
+            a, b = rows.at(ties.index[0] - np.array([1, 0])).column(Row.NUMBER)
             raise InputError(
                 "bad_series",
-                f"Rows {rows.index[ties[0]]} and {rows.index[ties[0] + 1]} have the same "
-                f"{ar1.order_by!r}, so they have no order. Name the group that tells series apart.",
+                f"Rows {a:.0f} and {b:.0f} have the same {ar1.order_by!r}, so they have no order. "
+                "Name the group that tells series apart.",
             )
-        if not follows.any():
+        followers = rows.where(follows)
+        if not len(followers):
             raise InputError(
                 "bad_series", f"Each value of {ar1.group!r} has just one row, so ar1 has no series."
             )
-        return Series(rows, follows, 0.0 if ar1.rho == "auto" else ar1.rho, ar1.rho == "auto")
+        firsts = rows.where(lambda batch: ~follows(batch))
+        lasts = replace(rows.by_place(-1), index=firsts.index)
+        is_estimated = ar1.rho == "auto"
+        return Series(
+            rows, firsts, lasts, followers, 0.0 if ar1.rho == "auto" else ar1.rho, is_estimated
+        )
 
     @property
     def log_jacobian(self) -> float:
         """What whitening adds to the log-likelihood."""
-        return float(-np.count_nonzero(self.follows) / 2 * np.log1p(-(self.rho**2)))
+        return float(-len(self.followers) / 2 * np.log1p(-(self.rho**2)))
 
-    def whitened(self, values: Floats) -> Floats:
-        """Values in the series' order, less what the row before predicts, at the same variance."""
-        fresh = (values - self.rho * np.roll(values, 1)) / np.sqrt(1 - self.rho**2)
-        return np.where(self.follows, fresh, values)
+    def whitened(self, rows: Rows, key: Key) -> Source:
+        """A column of the series, less what the row before predicts, at the same variance."""
+        now, before, rho = rows.sources, rows.by_place(-1).sources[key], self.rho
+
+        def source(at: At) -> Floats:
+            values = now[key](at)
+            fresh = (values - rho * before(at)) / np.sqrt(1 - rho**2)
+            return np.where(np.isfinite(now[Role.STEP](at)), fresh, values)
+
+        return source
+
+
+def follows(batch: Batch) -> Mask:
+    return np.isfinite(batch[Role.STEP])
+
+
+def _stepping(rows: Rows, ar1: Ar1) -> Rows:
+    now, before = rows.sources, rows.by_place(-1).sources
+
+    def step(at: At) -> Floats:
+        change = now[ar1.order_by](at) - before[ar1.order_by](at)
+        if ar1.group is not None:
+            rise = now[ar1.group](at) - before[ar1.group](at)
+            change = np.where(rise == 0, change, np.copysign(np.inf, rise))
+        return np.where(now[Row.NUMBER](at) == first, np.inf, change)
+
+    first = rows.head(1).column(Row.NUMBER)[0]
+    return rows.with_sources({Role.STEP: step})
+
+
+def _sorted(rows: Rows, ar1: Ar1) -> Rows:
+    keys = [name for name in (ar1.order_by, ar1.group) if name is not None]
+    if 8 * len(rows) * (2 * len(rows.sources)) > rows.crew.memory:
+        raise InputError(
+            "limit_exceeded",
+            f"There are too many rows to sort in memory. Upload them in order of "
+            f"{' and then '.join(map(repr, keys[::-1]))}, or raise GAMSERVE_FIT_MEMORY_MB.",
+        )
+    return rows.remembered().at(np.lexsort([rows.column(key) for key in keys])).remembered()

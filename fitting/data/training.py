@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from fitting.crew import Crew
 from fitting.data.profile import MOST_DISTINCT, Profile
-from fitting.data.rows import Rows, Spread
+from fitting.data.rows import Rows
 from fitting.data.usable import recoded, usable_rows
 from fitting.data.variable import Axis, spelling
 from schemas.base import Notice
@@ -13,7 +14,7 @@ from schemas.errors import InputError, listing
 from schemas.features import Map
 from schemas.limits import Limits, require_within
 from schemas.spec import Spec
-from schemas.table import Table
+from schemas.table import LazyTable
 from schemas.terms import RandomEffect, Term
 
 
@@ -99,7 +100,7 @@ class Training:
 
 
 def gather(
-    spec: Spec, table: Table, limits: Limits, spread: Spread, also: Sequence[str]
+    spec: Spec, table: LazyTable, limits: Limits, crew: Crew, also: Sequence[str]
 ) -> Training:
     """Choose the rows, and leave out the levels that then have none."""
     features = spec.features or {}
@@ -109,7 +110,7 @@ def gather(
         features,
         spec.where or (),
         spec.max_dropped,
-        spread,
+        crew,
         also,
         spec.counted,
     )

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitting.arrays import Batch, Floats, Indices, Mask
+from fitting.crew import Crew
 from fitting.data.features import Features, bind, lineage, undefined
 from fitting.data.profile import Profile
-from fitting.data.rows import Rows, Spread
+from fitting.data.rows import Rows
 from fitting.data.variable import Axis
 from schemas.base import NOTICE_ROWS, Level, Notice
 from schemas.errors import InputError, listing
 from schemas.features import Condition
-from schemas.table import Table
+from schemas.table import LazyTable
 
 _ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
@@ -29,23 +30,20 @@ class Usable:
 
 
 def usable_rows(
-    table: Table,
+    table: LazyTable,
     needed: Sequence[str],
     features: Features,
     where: Sequence[Condition],
     max_dropped: float,
-    spread: Spread,
+    crew: Crew,
     also: Sequence[str] = (),
     counted: Sequence[str] = (),
 ) -> Usable:
     """Columns named `also` are there to be read, but may lack values. A row counts for nothing, and
     is left out, where one of the `counted` columns is zero."""
-    count = len(next(iter(table.values())).values)
-    if count == 0:
+    rows = Rows.of(table, crew)
+    if not len(rows):
         raise InputError("no_rows", "The table has no rows.")
-    rows = Rows(
-        {name: column.values.__getitem__ for name, column in table.items()}, range(count), spread
-    )
     axes = {name: Axis.of(name, column) for name, column in table.items()}
     for name in lineage(features, [*needed, *also, *(condition.column for condition in where)]):
         if name in features:
@@ -149,7 +147,7 @@ def _complete_rows(rows: Rows, gappy: list[str], max_dropped: float) -> tuple[Ro
         code="rows_dropped",
         detail=f"{detail}, and were left out.",
         column=gappy[0] if len(gappy) == 1 else None,
-        rows=list(map(int, dropped.index[:NOTICE_ROWS])),
+        rows=np.asarray(dropped.index[:NOTICE_ROWS]).tolist(),
     )
     return rows.where(lambda batch: ~lacking(batch)), notice
 
@@ -159,7 +157,7 @@ def _refuse_infinite(rows: Rows, features: Features, names: Sequence[str]) -> No
         found = rows.where(lambda batch, name=name: np.abs(batch[name]) > 1e307)  # type: ignore[misc]
         if not len(found):
             continue
-        row, first = int(found.index[0]), found.at(np.array(found.index[:1])).whole()
+        row, first = int(found.index[0]), found.head(1).whole()
         if name in features:
             raise undefined(name, features[name], row, (first[n][0] for n in features[name].reads))
         raise InputError("infinite_value", f"{name!r} is infinite in row {row}. Correct that row.")

@@ -13,7 +13,7 @@ from pydantic_core import from_json, to_json
 from fitting.arrays import Floats
 from schemas.base import Level, Position
 from schemas.errors import InputError
-from schemas.table import Column, ColumnType, Input, to_days, to_iso
+from schemas.table import Column, ColumnType, Input, Values, to_days, to_iso
 
 UNSEEN = -1e308
 """Stands for a random effect's level that the model has not seen: it is below every other."""
@@ -36,7 +36,7 @@ class Axis:
     """In a category that is mostly numbers or dates, the first value that is not one."""
 
     @staticmethod
-    def of(name: str, column: Column) -> "Axis":
+    def of(name: str, column: Column[Values]) -> "Axis":
         return Axis(name, column.type, column.zoned, list(column.levels), column.stray)
 
     @property

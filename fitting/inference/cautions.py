@@ -47,11 +47,15 @@ def _autocorrelation(estimate: Estimate, spec: Spec, training: Training) -> list
         or not estimate.posterior.deviance > 1e-12 * estimate.problem.null.deviance
     ):
         return []
-    if (found := time_order(training, spec.outcome.column)) is None:
+    if (
+        found := time_order(estimate.problem.rows, training.axes.values(), spec.outcome.column)
+    ) is None:
         return []
-    name, order = found
-    correlation = autocorrelation(pearson_residuals(estimate.problem, estimate.coefficients)[order])
-    if not is_autocorrelated(correlation, len(training.rows)):
+    name, rows, order = found
+    correlation = autocorrelation(
+        pearson_residuals(estimate.problem, estimate.coefficients, rows)[order]
+    )
+    if not is_autocorrelated(correlation, len(rows)):
         return []
     remedy = (
         f'Add "ar1": {{"order_by": "{name}"}}, with a group if there are several series'

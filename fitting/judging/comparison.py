@@ -1,14 +1,17 @@
 """Testing each model against the one before, as R's `anova` does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
+from fitting.arrays import Batch, Floats
 from fitting.bases import Basis, Product
 from fitting.block import Block, lift
 from fitting.choosing.sample import Sample
+from fitting.crew import Crew, computing
 from fitting.data.observations import Observations, Role
 from fitting.data.rows import Rows, Source
 from fitting.design import Design
@@ -17,26 +20,25 @@ from fitting.inference.summary import defined
 from fitting.model import Model
 from fitting.posterior import Reference
 from fitting.solver.aliasing import independent, unit_gram
-from fitting.threads import working_on
 from schemas.base import Notice
 from schemas.errors import InputError
 from schemas.judging import Comparison, ComparisonRow
 from schemas.limits import Limits
-from schemas.table import Table
+from schemas.table import LazyTable
 
 
 @dataclass(frozen=True)
 class Entrant:
     id: str
     model: Model
-    table: Table
+    table: LazyTable
     """Its training data: the columns of `model.summary.spec.reads`."""
 
 
-def compare(entrants: Sequence[Entrant], limits: Limits, threads: int) -> Comparison:
-    with working_on(threads) as spread:
+def compare(entrants: Sequence[Entrant], limits: Limits, crew: Crew) -> Comparison:
+    with computing():
         samples = [
-            take_sample(each.model.summary.spec, each.table, limits, spread) for each in entrants
+            take_sample(each.model.summary.spec, each.table, limits, crew) for each in entrants
         ]
         pairs = list(pairwise(zip(entrants, samples, strict=True)))
         for (a, a_sample), (b, b_sample) in pairs:
@@ -103,25 +105,35 @@ def _difference(a: Sample, b: Sample) -> str | None:
             f"used different rows: {len(a.rows):,} and {len(b.rows):,}. Fit both on the same rows, "
             "those that lack none of either's values"
         )
-    if not np.array_equal(a.rows.column(Role.RESPONSE), b.rows.column(Role.RESPONSE)):
+    if _gaps(a, b, itemgetter(Role.RESPONSE)).any():
         names = (sample.outcome.spec.outcome.column for sample in (a, b))
         return "used different responses or rows: the values of {!r} and {!r} differ".format(*names)
     if a.outcome.series or b.outcome.series:
         return "include one with ar1, which has no test of deviances. Compare their AIC"
-    one, other = (Observations.gathered(sample.rows).weights for sample in (a, b))
-    if not np.array_equal(one, other):
+    if _gaps(a, b, lambda batch: Observations.of(batch).weights).any():
         return "have different weights"
     features = {*(a.outcome.spec.features or ()), *(b.outcome.spec.features or ())}
     for name in sorted(a.training.covariates.keys() & b.training.covariates.keys() - features):
-        if not np.array_equal(a.rows.column(name), b.rows.column(name)):
+        if _gaps(a, b, itemgetter(name)).any():
             return f"used different rows: their values of {name!r} differ"
     return None
 
 
 def _have_like_links(a: Sample, b: Sample) -> bool:
     """Whether they have one link, and offsets that differ by at most a constant."""
-    one, other = (Observations.gathered(each.rows).shifted(np.zeros(1)) for each in (a, b))
-    return a.outcome.spec.link == b.outcome.spec.link and bool(np.ptp(one - other) < 1e-9)
+    gaps = _gaps(a, b, lambda batch: Observations.of(batch).shifted(np.zeros(1)))
+    return a.outcome.spec.link == b.outcome.spec.link and bool(np.ptp(gaps) < 1e-9)
+
+
+def _gaps(a: Sample, b: Sample, read: Callable[[Batch], Floats]) -> Floats:
+    """The least and greatest differences in a column, row by row, in each part."""
+    other = b.rows.by_place().sources
+
+    def gaps(part: Rows) -> tuple[float, float]:
+        differences = read(part.whole()) - read(Rows(other, part.index).whole())
+        return differences.min(), differences.max()
+
+    return np.array(list(a.rows.by_place().map(gaps)))
 
 
 def _are_nested(a: Model, a_rows: Rows, b: Model, b_rows: Rows) -> bool:
@@ -130,9 +142,9 @@ def _are_nested(a: Model, a_rows: Rows, b: Model, b_rows: Rows) -> bool:
     sources: dict[str, Source] = {}
     for side, (model, rows) in enumerate([(a, a_rows), (b, b_rows)]):
         blocks += [replace(block, basis=_on_side(block.basis, side)) for block in model.blocks]
-        sources |= {f"{side}:{name}": rows.source(name) for name in model.variables}
+        sources |= {f"{side}:{name}": rows.by_place().sources[name] for name in model.variables}
     design = Design([block.basis for block in blocks])
-    gram = design.gram(Rows(sources, range(len(a_rows)), a_rows.spread))
+    gram = design.gram(Rows(sources, range(len(a_rows)), a_rows.crew))
     unit = unit_gram(gram, lift(design, blocks))
     count = 1 + sum(len(block.means) for block in a.blocks)
     swapped = np.r_[0, count : len(unit), 1:count]

@@ -1,20 +1,30 @@
 """Scoring a model on rows whose responses are known."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 
 from fitting.answers.screening import screen_levels
+from fitting.crew import Crew, computing
 from fitting.data.coding import observe
 from fitting.data.features import raw_sources
-from fitting.data.observations import Observations
+from fitting.data.observations import Role
+from fitting.data.partition import Partition
+from fitting.data.profile import Profile
+from fitting.data.rows import Rows
 from fitting.data.usable import recoded, usable_rows
-from fitting.data.variable import Variable
+from fitting.data.variable import Axis, Variable
 from fitting.judging.scores import score
 from fitting.model import Model
-from fitting.threads import working_on
-from schemas.base import Notice
+from schemas.base import Level, Notice
 from schemas.judging import EvaluateOptions, Evaluation, GroupScores
 from schemas.limits import Limits, require_within
-from schemas.table import Input, Table
+from schemas.table import Input, LazyTable
+
+_GROUP = ("by",)
+"""A key that no column can have."""
+_NO_VALUE = np.finfo(float).max
 
 
 def evaluation_columns(model: Model, options: EvaluateOptions) -> tuple[list[Input], list[str]]:
@@ -29,7 +39,7 @@ def evaluation_columns(model: Model, options: EvaluateOptions) -> tuple[list[Inp
 
 
 def evaluate(
-    model: Model, table: Table, options: EvaluateOptions, limits: Limits, threads: int
+    model: Model, table: LazyTable, options: EvaluateOptions, limits: Limits, crew: Crew
 ) -> Evaluation:
     """Rows that lack a value are left out, with a warning; an unseen level is refused."""
     require_within(limits.max_conditions, len(options.where or ()), "The number of conditions")
@@ -38,35 +48,28 @@ def evaluate(
         Variable(model.observed.axes[response], None, coding.levels, 0),
         *model.variables.values(),
     ]
-    with working_on(threads) as spread:
+    with computing():
         needed, by = [variable.axis.name for variable in variables], options.by
         counted, also = model.asked.counted, [by] if by else []
         usable = usable_rows(
-            table, needed + counted, model.features, options.where or (), 1, spread, also, counted
+            table, needed + counted, model.features, options.where or (), 1, crew, also, counted
         )
         rows, axes = usable.rows, dict(usable.axes)
-        groups = rows.column(by) if by else np.empty(0)
+        grouped = rows
         for axis in (variable.axis for variable in variables if variable.axis.is_category):
             axes[axis.name], rows = recoded(rows, axes[axis.name], axis.labels)
         rows, unseen = screen_levels(rows, variables, axes)
-        seen = Observations.gathered(observe(rows, model.asked, coding, model.family, axes))
-        eta = model.curve("linear").over(rows)
-        is_classifier = coding.classes is not None
-
-        by_level = None
+        rows = model.curve("linear").predicting(
+            observe(rows, model.asked, coding, model.family, axes)
+        )
         if by:
-            values, assigned = np.unique(groups, return_inverse=True)
-            require_within(limits.max_levels, len(values), f"The number of values of {by!r}")
-            members = np.split(
-                np.argsort(assigned, kind="stable"), np.cumsum(np.bincount(assigned))[:-1]
-            )
-            by_level = [
-                GroupScores(
-                    level=usable.axes[by].label(value) if np.isfinite(value) else None,
-                    **dict(score(model.family, is_classifier, seen.at(at), eta[:, at])),
-                )
-                for value, at in zip(values.tolist(), members, strict=True)
-            ]
+            rows = rows.with_sources({_GROUP: grouped.sources[by]})
+        rows = rows.remembered(Role.ETA) if rows.fit_in_memory else rows
+        scored = partial(score, model.family, coding.classes is not None)
+        by_level = [
+            GroupScores(level=level, **dict(scored([members])))
+            for level, members in (_groups(rows, usable.axes[by], limits) if by else ())
+        ]
         outside = [
             Notice(
                 code="extrapolated",
@@ -79,6 +82,16 @@ def evaluate(
             or usable.profiles[name].high > known.range[1]
         ]
         notices = usable.notices + unseen + outside + model.scale_notices
-        return Evaluation(
-            **dict(score(model.family, is_classifier, seen, eta)), by=by_level, warnings=notices
-        )
+        return Evaluation(**dict(scored([rows])), by=by_level or None, warnings=notices)
+
+
+def _groups(rows: Rows, axis: Axis, limits: Limits) -> Iterator[tuple[Level | None, Rows]]:
+    """Rows without a value come last."""
+    rows = rows.deriving({_GROUP: lambda batch: np.nan_to_num(batch[_GROUP], nan=_NO_VALUE)})
+    values = Profile(rows, _GROUP).distinct
+    require_within(limits.max_levels, len(values), f"The number of values of {axis.name!r}")
+    partition = Partition.of(
+        rows, len(values), lambda piece: np.searchsorted(values, piece.column(_GROUP))
+    )
+    for index, value in enumerate(values.tolist()):
+        yield axis.label(value) if abs(value) < _NO_VALUE else None, partition.members(index)

@@ -1,48 +1,114 @@
 """How near some predictions came."""
 
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from operator import add
+from typing import TypeVar
+
 import numpy as np
 
-from fitting.arrays import Floats, Mask
-from fitting.data.observations import Observations
+from fitting.arrays import Batch, Floats
+from fitting.data.observations import Observations, Role
+from fitting.data.rows import Rows
 from fitting.families import Family
 from fitting.inference.summary import defined
 from schemas.judging import Scores
 
+T = TypeVar("T")
 
-def score(family: Family, is_classifier: bool, seen: Observations, eta: Floats) -> Scores:
-    """`eta` is (m, rows), without the offset. Every mean but the deviance's is by the weights."""
-    y, shares = seen.y, seen.weights / seen.weights.sum()
-    deviance, mean = family.working(seen, eta).deviance.mean(), family.mean(seen.shifted(eta))
-    if not is_classifier:
-        errors = y - mean[0]
-        mse = shares @ errors**2
+_RANKED = 1 << 21
+"""The most rows that are ranked one by one."""
+_BINS = 1 << 16
+
+
+def score(family: Family, is_classifier: bool, pool: Sequence[Rows]) -> Scores:
+    """Of rows that have `Role.ETA`. Every mean but the deviance's is by the weights."""
+    sums = np.array(list(_each(pool, partial(_sums, family, is_classifier))))
+    rows, (weight, deviance, first, second) = sum(map(len, pool)), sums[:, :4].sum(axis=0)
+    mean_deviance = defined(deviance / rows)
+    if is_classifier:
+        areas = [area for area in _areas(family, pool) if np.isfinite(area)]
         return Scores(
-            rows=len(y),
-            mean_deviance=defined(deviance),
-            mse=defined(mse),
-            rmse=defined(np.sqrt(mse)),
-            mae=defined(shares @ np.abs(errors)),
-            r_squared=defined(1 - mse / (shares @ (y - shares @ y) ** 2)) if np.ptp(y) else None,
+            rows=rows,
+            mean_deviance=mean_deviance,
+            log_loss=defined(deviance / 2 / weight),
+            brier=first / weight,
+            accuracy=second / weight,
+            auc=float(np.mean(areas)) if areas else None,
         )
-    several = len(mean) > 1
-    truth = y == (np.arange(len(mean))[:, None] if several else np.ones((1, 1)))
-    rankings = zip(truth, mean if several else seen.shifted(eta), strict=True)
-    areas = [_area(hits, ranking, shares) for hits, ranking in rankings if 0 < hits.sum() < len(y)]
+    weights, (means, squares, lows, highs) = sums[:, 0], sums[:, 4:].T
+    spread = squares.sum() + weights @ (means - weights @ means / weight) ** 2
     return Scores(
-        rows=len(y),
-        mean_deviance=defined(deviance),
-        log_loss=defined(deviance / 2 / seen.weights.mean()),
-        accuracy=np.average(
-            y == (mean.argmax(axis=0) if several else mean[0] > 0.5), weights=seen.weight
-        ),
-        auc=float(np.mean(areas)) if areas else None,
-        brier=shares @ ((truth - mean) ** 2).sum(axis=0),
+        rows=rows,
+        mean_deviance=mean_deviance,
+        mse=defined(first / weight),
+        rmse=defined(np.sqrt(first / weight)),
+        mae=defined(second / weight),
+        r_squared=defined(1 - first / spread) if highs.max() > lows.min() else None,
     )
 
 
-def _area(positive: Mask, ranking: Floats, shares: Floats) -> float:
-    """The chance that a positive row outranks a negative one; a tie counts half."""
+def _each(pool: Sequence[Rows], task: Callable[[Batch], T]) -> Iterator[T]:
+    for rows in pool:
+        yield from rows.map(lambda part: task(part.whole()))
+
+
+def _sums(family: Family, is_classifier: bool, batch: Batch) -> list[float]:
+    seen, eta = Observations.of(batch), batch[Role.ETA]
+    y, weights, mean = seen.y, seen.weights, family.mean(seen.shifted(eta))
+    totals = [weights.sum(), family.working(seen, eta).deviance.sum()]
+    misses = seen.truth(len(mean)) - mean
+    totals.append(weights @ (misses**2).sum(axis=0))
+    if is_classifier:
+        likeliest = mean.argmax(axis=0) if len(mean) > 1 else mean[0] > 0.5
+        return [*totals, weights[y == likeliest].sum()]
+    centre = weights @ y / totals[0]
+    return [
+        *totals,
+        weights @ np.abs(misses[0]),
+        centre,
+        weights @ (y - centre) ** 2,
+        y.min(),
+        y.max(),
+    ]
+
+
+def _areas(family: Family, pool: Sequence[Rows]) -> Iterator[float]:
+    """For each class, the chance that a row of it outranks another row; a tie counts half.
+
+    Many rows are counted into narrow bins, within which they count as tied.
+    """
+
+    def ranked(batch: Batch, answer: int) -> Floats:
+        """(3, rows): the ranking, and each row's weight as one of the class, and as another."""
+        seen, eta = Observations.of(batch), Observations.of(batch).shifted(batch[Role.ETA])
+        rankings = family.mean(eta) if len(eta) > 1 else eta
+        hits = seen.weights * seen.truth(len(rankings))[answer]
+        return np.array([rankings[answer], hits, seen.weights - hits])
+
+    total, predictors = sum(map(len, pool)), len(pool[0].head(1).column(Role.ETA))
+    for answer in range(predictors + (predictors > 1)):
+        task = partial(ranked, answer=answer)
+        hits, misses = _tied(pool, task) if total <= _RANKED else _binned(pool, task, total)
+        yield float(hits @ (np.cumsum(misses) - misses / 2) / hits.sum() / misses.sum())
+
+
+def _tied(pool: Sequence[Rows], ranked: Callable[[Batch], Floats]) -> Floats:
+    ranking, *sides = np.concatenate(list(_each(pool, ranked)), axis=1)
     order = np.argsort(ranking)
     ties = np.flatnonzero(np.diff(ranking[order], prepend=-np.inf))
-    hits, misses = (np.add.reduceat((shares * side)[order], ties) for side in (positive, ~positive))
-    return float(hits @ (np.cumsum(misses) - misses / 2) / hits.sum() / misses.sum())
+    return np.array([np.add.reduceat(side[order], ties) for side in sides])
+
+
+def _binned(pool: Sequence[Rows], ranked: Callable[[Batch], Floats], total: int) -> Floats:
+    """A value that is an edge has a bin to itself, so that common ties stay exact."""
+    sample = _each(pool, lambda batch: ranked(batch)[0, :: total // _BINS].copy())
+    edges = np.unique(np.concatenate(list(sample)))
+    edges = np.union1d(edges, np.nextafter(edges, np.inf))
+
+    def count(batch: Batch) -> Floats:
+        ranking, *sides = ranked(batch)
+        bins = np.searchsorted(edges, ranking, "right")
+        return np.array([np.bincount(bins, side, len(edges) + 1) for side in sides])
+
+    return reduce(add, _each(pool, count))

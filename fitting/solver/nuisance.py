@@ -96,11 +96,11 @@ def _newton_step(values: Floats, at_low: Mask, at_high: Mask) -> tuple[Floats, f
 
 
 def _criteria(fit: Criterion, candidates: Floats) -> Floats:
-    problem = fit.problem
+    problem, mean = fit.problem, fit.problem.family.mean
     families = [_with(problem.family, parameters) for parameters in candidates]
 
     def losses(seen: Observations, eta: Floats) -> list[float]:
-        mu = problem.family.mean(seen.shifted(eta))[0]
+        mu = mean(seen.shifted(eta))[0]
         return [-family.log_likelihood(seen, mu) for family in families]
 
     scales = np.array([family.scale for family in families])
@@ -117,12 +117,12 @@ def _log_determinant_slope(fit: Criterion) -> Floats:
     families = [
         _with(problem.family, here + shift) for shift in _stencil(len(here))[: len(here) + 1]
     ]
-    raw = problem.raw(fit.minimum.coefficients)
+    design, raw = problem.design, problem.raw(fit.minimum.coefficients)
     (inverse,) = problem.raw_covariance(fit.minimum.inverse)
 
     def over(part: Rows) -> Floats:
         sums = np.zeros(len(families))
-        for runs, batch in problem.design.batches(part):
+        for runs, batch in design.batches(part):
             seen, eta = Observations.of(batch), runs.times(raw)
             weights = np.array([family.working(seen, eta).weight[0] for family in families])
             sums += weights @ runs.quadratic_form(inverse)

@@ -87,18 +87,15 @@ class Problem:
         return self.over(rows, joint.at, joint.effects(joint.at))
 
     def deviance(self, coefficients: Floats) -> float:
-        return float(
-            self.total(
-                coefficients, lambda seen, eta: self.family.working(seen, eta).deviance.sum()
-            )
-        )
+        working = self.family.working
+        return float(self.total(coefficients, lambda seen, eta: working(seen, eta).deviance.sum()))
 
     def total(self, coefficients: Floats, task: Callable[[Observations, Floats], Any]) -> Floats:
         """Sum, over the batches, some figures of the observations and η."""
-        raw = self.raw(coefficients)
+        design, raw = self.design, self.raw(coefficients)
 
         def over(part: Rows) -> Floats:
-            batches = self.design.batches(part)
+            batches = design.batches(part)
             figures = (task(Observations.of(batch), runs.times(raw)) for runs, batch in batches)
             return np.asarray(sum(map(np.asarray, figures)))
 

@@ -29,11 +29,8 @@ class SeriesSums:
 
     @staticmethod
     def of(series: Series, design: Design, family: Family, raw: Floats) -> "SeriesSums":
-        rows, follows = series.rows, series.follows
-        ends = (
-            rows.at(rows.numbers(np.flatnonzero(~mask))) for mask in (follows, np.roll(follows, -1))
-        )
-        every, firsts, lasts = (sweep(some, design, family, raw) for some in (rows, *ends))
+        sets = (series.rows, series.firsts, series.lasts)
+        every, firsts, lasts = (sweep(rows, design, family, raw) for rows in sets)
         return SeriesSums(every, firsts, lasts, _changes(series, design, family, raw))
 
     def at(self, rho: float) -> Sums:
@@ -47,17 +44,17 @@ class SeriesSums:
 
 def _changes(series: Series, design: Design, family: Family, raw: Floats) -> Sums:
     """The sums for each row's difference from the one before, which is in the same group."""
-    rows = series.rows
+    before = series.rows.by_place(-1).sources
 
-    def over(pairs: Rows) -> Sums:
+    def over(later: Rows) -> Sums:
         deviance, score, gram = 0.0, np.zeros_like(raw), Gram(design.size, design.n_groups)
-        later, earlier = (rows.at(rows.numbers(np.asarray(pairs.index) - lag)) for lag in (0, 1))
+        earlier = Rows(before, later.index)
         for sides in zip(design.batches(later), design.batches(earlier), strict=True):
-            now, before = (family.working(Observations.of(b), r.times(raw)).score for r, b in sides)
-            runs, change = sides[0][0].minus(sides[1][0], 1), now - before
+            now, then = (family.working(Observations.of(b), r.times(raw)).score for r, b in sides)
+            runs, change = sides[0][0].minus(sides[1][0], 1), now - then
             deviance += float(np.vdot(change, change))
             score += runs.transposed_times(change)
             gram.add(runs, runs.ones[0])
         return Sums(deviance, score, gram.total()[None], gram.cross)
 
-    return rows.at(np.flatnonzero(series.follows)).total(over, design.least_rows)
+    return series.followers.total(over, design.least_rows)

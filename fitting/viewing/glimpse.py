@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fitting.arrays import Floats, Indices
+from fitting.crew import Crew, computing
 from fitting.data.observations import Observations
+from fitting.data.rows import PART_ROWS, Rows
 from fitting.fit import take_sample
+from fitting.kernels.pieces import locate
 from fitting.model import Model
-from fitting.threads import working_on
 from fitting.viewing.sheet import Dimension, Sheet, Slice
 from schemas.limits import Limits
-from schemas.table import Table
+from schemas.table import LazyTable
 
 DOTS = 1_500
 """The most rows that are shown one by one."""
@@ -31,10 +33,10 @@ class Dots(NamedTuple):
 class Glimpse:
     """Counts are of every row. Dots are of a sample, which is the same on every call."""
 
-    def __init__(self, model: Model, table: Table, limits: Limits) -> None:
+    def __init__(self, model: Model, table: LazyTable, limits: Limits) -> None:
         self._model = model
-        with working_on(1) as spread:
-            self._rows = take_sample(model.summary.spec, table, limits, spread).rows
+        with computing():
+            self._rows = take_sample(model.summary.spec, table, limits, Crew()).rows
         self.is_pooled = model.summary.classes is not None and not model.asked.outcome.trials
         """A class alone says little, so a classifier's dots are the means of neighbouring rows."""
         self.total = len(self._rows)
@@ -44,16 +46,24 @@ class Glimpse:
 
     def counts(self, factor: Dimension) -> Indices:
         """The rows at each level."""
-        places = np.searchsorted(factor.values, self._rows.column(factor.name))
-        return np.bincount(places, minlength=len(factor.values))
+
+        def count(part: Rows) -> Indices:
+            places = locate(part.whole()[factor.name], factor.values[1:])
+            return np.bincount(places, minlength=len(factor.values))
+
+        return self._rows.total(count, PART_ROWS)
 
     def rug(self, number: Dimension) -> Dots:
         """The mean and the number of the rows in each narrow bin that has any."""
-        x, low, high = self._rows.column(number.name), number.values[0], number.values[-1]
-        bins = np.clip((x - low) / (high - low) * _RUG_BINS, 0, _RUG_BINS).astype(np.intp)
-        counts = np.bincount(bins)
-        used = np.flatnonzero(counts)
-        return Dots(np.bincount(bins, x)[used] / counts[used], counts[used].astype(float))
+        low, high = number.values[0], number.values[-1]
+
+        def count(part: Rows) -> Floats:
+            x = part.whole()[number.name]
+            bins = np.clip((x - low) / (high - low) * _RUG_BINS, 0, _RUG_BINS).astype(np.intp)
+            return np.array([np.bincount(bins, each, _RUG_BINS + 1) for each in (x, None)])
+
+        sums, counts = self._rows.total(count)
+        return Dots(sums[counts > 0] / counts[counts > 0], counts[counts > 0])
 
     def places(self, across: Dimension, up: Dimension, piece: Slice) -> Dots:
         """Where the rows lie on a surface."""
@@ -124,8 +134,7 @@ class Glimpse:
 
     @cached_property
     def _truth(self) -> Floats:
-        y, answers = self._seen.y, len(self._mean)
-        return (y == np.arange(answers)[:, None]) * 1.0 if answers > 1 else y[None]
+        return self._seen.truth(len(self._mean))
 
 
 def _pooled(x: Floats, y: Floats, weight: Floats, is_number: bool) -> Dots:

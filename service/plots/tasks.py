@@ -8,7 +8,7 @@ from fitting.viewing.sheet import sheet
 from schemas.effect import BasisRequest, EffectRequest
 from schemas.errors import ConflictError
 from schemas.pictures import PictureFormat, SelectionReply
-from schemas.table import Table
+from schemas.table import LazyTable
 from service.workshop import Workshop
 from storage.tables import read_as
 
@@ -67,9 +67,9 @@ def diagnostics(reference: str, format: PictureFormat, workshop: Workshop) -> by
 
     loaded = workshop.load(reference)
     model, table = loaded.model, training_table(workshop, loaded.id)
-    checks = fitting.diagnose(model, table, workshop.settings, workshop.threads)
+    checks = fitting.diagnose(model, table, workshop.settings, workshop.crew)
     return render(format, draw_diagnostics, model, checks, Glimpse(model, table, workshop.settings))
 
 
-def training_table(workshop: Workshop, model_id: str) -> Table:
+def training_table(workshop: Workshop, model_id: str) -> LazyTable:
     return workshop.training_data(model_id, workshop.model(model_id).summary.spec.reads)

@@ -58,7 +58,7 @@ def page(workshop: Workshop, model_id: str) -> str:
         table = training_table(workshop, model_id)
         dataset = workshop.store.datasets.get(record.dataset)
         glimpse = Glimpse(model, table, limits)
-        checks = fitting.diagnose(model, table, limits, workshop.threads)
+        checks = fitting.diagnose(model, table, limits, workshop.crew)
         checks_plot = _inline(draw_diagnostics, model, checks, glimpse)
     terms = model.summary.terms
     return _TEMPLATES.get_template("report.html").render(

@@ -30,7 +30,7 @@ def as_table(columns, names):
 
 
 def fit_spec(columns, spec, threads=1, **limits):
-    return fitting.fit(spec, as_table(columns, spec.reads), Limits(**limits), threads)
+    return fitting.fit(spec, as_table(columns, spec.reads), Limits(**limits), fitting.Crew(threads))
 
 
 def fit(columns, *terms, response="y", threads=1, **options):
@@ -58,14 +58,14 @@ def basis(model, name, **options):
 def cross_validate(model, columns, **options):
     folds = Folds(**options)
     table = as_table(columns, fitting.cross_validation_columns(model, folds))
-    return fitting.cross_validate(model, table, folds, Limits(), 1)
+    return fitting.cross_validate(model, table, folds, Limits(), fitting.Crew())
 
 
 def evaluate(model, columns, **options):
     options = EvaluateOptions(**options)
     inputs, others = fitting.evaluation_columns(model, options)
     table = {**read_as(as_json(columns), inputs), **as_table(columns, others)}
-    return fitting.evaluate(model, table, options, Limits(), 1)
+    return fitting.evaluate(model, table, options, Limits(), fitting.Crew())
 
 
 def compare(*fits):
@@ -74,7 +74,7 @@ def compare(*fits):
         fitting.Entrant(str(index), model, as_table(columns, model.summary.spec.reads))
         for index, (model, columns) in enumerate(fits)
     ]
-    return fitting.compare(entrants, Limits(), 1)
+    return fitting.compare(entrants, Limits(), fitting.Crew())
 
 
 def warning_codes(answer):
@@ -86,4 +86,6 @@ def shape(model, name, **options):
 
 
 def diagnose(model, columns):
-    return fitting.diagnose(model, as_table(columns, model.summary.spec.reads), Limits(), 1)
+    return fitting.diagnose(
+        model, as_table(columns, model.summary.spec.reads), Limits(), fitting.Crew()
+    )

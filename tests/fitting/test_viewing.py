@@ -19,7 +19,9 @@ def view(rows, respond, family, **request):
     x, g = random.random(rows), random.integers(3, size=rows) * 1.0
     table = {"x": Column("number", x), "g": Column("category", g, ("a", "b", "c"))}
     table["y"] = Column("number", respond(random, 2 * x + g / 2 - 1) * 1.0)
-    model = fitting.fit(Spec(response="y", terms=TERMS, family=family), table, LIMITS, 1)
+    model = fitting.fit(
+        Spec(response="y", terms=TERMS, family=family), table, LIMITS, fitting.Crew()
+    )
     curve = sheet(model, EffectRequest(**request), read_as, LIMITS)
     return table, curve, Glimpse(model, table, LIMITS)
 

@@ -1,0 +1,100 @@
+"""What a fit says of each row, as columns that are worked out as they are read."""
+
+from enum import Enum, auto
+
+import numpy as np
+from scipy.special import ndtri
+
+from fitting.arrays import Batch, Floats
+from fitting.data.observations import Observations, Role
+from fitting.data.rows import At, Row, Rows, Source, rows_at
+from fitting.data.series import follows
+from fitting.estimate import Estimate
+
+
+class Figure(Enum):
+    MEAN = auto()
+    """(answers, rows)"""
+    RESIDUAL = auto()
+    """The deviance residual; in a series, whitened."""
+    PEARSON = auto()
+    """The square of Pearson's residual."""
+    LEVERAGE = auto()
+    NORMAL = auto()
+    """A residual that is a standard normal if the model is right."""
+
+
+def row_figures(estimate: Estimate) -> Rows:
+    """The training rows with each `Figure`, in the order of the series if there is one."""
+    problem, series = estimate.problem, estimate.problem.series
+    family, scale = problem.family, np.nan_to_num(estimate.posterior.scale) or 1.0
+    rows = series.rows if series else problem.rows
+    rows = _kept(problem.design.predicting(rows, problem.raw(estimate.coefficients)), Role.ETA)
+    rows = rows.deriving(
+        {Figure.MEAN: lambda b: family.mean(Observations.of(b).shifted(b[Role.ETA]))}
+    )
+
+    def residual(batch: Batch) -> Floats:
+        seen, mean = Observations.of(batch), batch[Figure.MEAN]
+        size = np.sqrt(np.maximum(family.fisher.working(seen, batch[Role.ETA]).deviance, 0))
+        return np.asarray(size if len(mean) > 1 else size * np.sign(seen.y - mean[0]))
+
+    def pearson(batch: Batch) -> Floats:
+        seen, mean = Observations.of(batch), batch[Figure.MEAN]
+        spread = mean if len(mean) > 1 else family.variance(mean)
+        squares = seen.weighted((seen.truth(len(mean)) - mean) ** 2 / spread)
+        return np.asarray(np.nan_to_num(squares).sum(axis=0))
+
+    def normal(batch: Batch) -> Floats:
+        if family.is_least_squares:
+            return np.asarray(batch[Figure.RESIDUAL] / np.sqrt(scale))
+        below, upto = family.cumulative(Observations.of(batch), batch[Figure.MEAN], scale)
+        chance = below + _scrambled(batch[Row.NUMBER]) * (upto - below)
+        return np.asarray(ndtri(np.clip(chance, 1e-15, 1 - 1e-15)))
+
+    rows = rows.deriving({Figure.RESIDUAL: residual, Figure.PEARSON: pearson})
+    if series:
+        rows = rows.with_sources({Figure.RESIDUAL: series.whitened(rows, Figure.RESIDUAL)})
+        rows = rows.deriving({Figure.PEARSON: lambda batch: batch[Figure.RESIDUAL] ** 2})
+    rows = rows.deriving({Figure.NORMAL: normal})
+    return _kept(rows.with_sources({Figure.LEVERAGE: _leverage(estimate, rows)}), *Figure)
+
+
+def _kept(rows: Rows, *keys: Enum) -> Rows:
+    return rows.remembered(*keys) if rows.fit_in_memory else rows
+
+
+def _leverage(estimate: Estimate, rows: Rows) -> Source:
+    """tr(W x A⁻¹ xᵀ); for a series, of the whitened rows."""
+    problem, sources = estimate.problem, rows.sources
+    design, family = problem.design, problem.family.fisher
+    blocks = problem.raw_covariance(estimate.solution.covariance)
+    repeats = 2.0 - np.equal(*np.triu_indices(len(problem.raw(estimate.coefficients))))
+
+    def independent(at: At) -> Floats:
+        found = []
+        for runs, batch in design.batches(rows_at(sources, at)):
+            weights = family.working(Observations.of(batch), batch[Role.ETA]).weight
+            found.append(repeats @ (weights * [runs.quadratic_form(block) for block in blocks]))
+        return np.concatenate(found)
+
+    if problem.series is None:
+        return independent
+    rho, before = problem.series.rho, rows.by_place(-1).sources
+
+    def whitened(at: At) -> Floats:
+        found, sides = [], (design.batches(rows_at(each, at)) for each in (sources, before))
+        for (now, batch), (then, _) in zip(*sides, strict=True):
+            fresh = now.minus(then, rho).quadratic_form(blocks[0]) / (1 - rho**2)
+            found.append(np.where(follows(batch), fresh, now.quadratic_form(blocks[0])))
+        return np.concatenate(found)
+
+    return whitened
+
+
+def _scrambled(numbers: Floats) -> Floats:
+    """A uniform draw for each row, which depends on nothing but its number."""
+    bits = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    for _ in range(2):
+        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.asarray((bits >> np.uint64(11)) / 2.0**53)

@@ -1,0 +1,78 @@
+"""Running the parts of a pass on a Dask cluster, whose workers read their own rows."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from typing import TYPE_CHECKING, Any
+
+from fitting.crew import computing
+from schemas.errors import UnavailableError
+from service import __version__
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_CONNECT_SECONDS = 5
+_RETRIES = 2
+
+
+class Cluster:
+    """It connects when first used, and again after the scheduler has been lost."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._client: Client | None = None
+
+    def __call__(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        import cloudpickle
+        from distributed import KilledWorker
+
+        try:
+            client = self._connected()
+            workers = sorted(client.nthreads())
+            if not workers:
+                raise _unavailable("it has no workers")
+            # As bytes, so that the scheduler opens no file that they refer to.
+            work = cloudpickle.dumps(task)
+            # A stretch of the rows goes to the same worker on every pass, while that one lives.
+            futures = [
+                client.submit(
+                    _run,
+                    __version__,
+                    work,
+                    cloudpickle.dumps(item),
+                    workers=[workers[place * len(workers) // len(items)]],
+                    allow_other_workers=True,
+                    retries=_RETRIES,
+                    pure=False,
+                )
+                for place, item in enumerate(items)
+            ]
+            # Dask cancels a task, and frees its result, once its future is dropped.
+            futures.reverse()
+            while futures:
+                yield futures.pop().result()
+        except (OSError, CancelledError, KilledWorker) as error:
+            raise _unavailable(str(error).partition("\n")[0] or "the scheduler was lost") from error
+
+    def _connected(self) -> "Client":
+        from distributed import Client
+
+        if self._client is None or self._client.status != "running":
+            if self._client is not None:
+                self._client.close()
+            self._client = Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return self._client
+
+
+def _run(version: str, work: bytes, item: bytes) -> Any:
+    if version != __version__:
+        raise _unavailable(f"a worker has gamserve {__version__}, where {version} is needed")
+    with computing():
+        return pickle.loads(work)(pickle.loads(item))
+
+
+def _unavailable(why: str) -> UnavailableError:
+    return UnavailableError(
+        "cluster_unavailable", f"The Dask cluster cannot be used: {why}. Try again later."
+    )

@@ -1,0 +1,143 @@
+"""Rows that are read in many small parts, and never held, give the answers of rows in memory."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fitting
+from fitting.data import ordering, partition, rows
+from fitting.data.subset import Subset, marked
+from fitting.judging import scores
+from schemas.errors import InputError
+from schemas.folds import Folds
+from schemas.judging import EvaluateOptions
+from schemas.limits import Limits
+from schemas.spec import Spec
+from schemas.table import Column
+from tests.fitting.calls import term
+from tests.old_stores.test_old_stores import leaves
+
+ROWS, SMALL = 9_000, 1_000
+SMOOTHS = [term("smooth"), term("natural_spline", "z", df=3), term("factor", "g")]
+SPECS = {
+    "gaps": {
+        "response": "y",
+        "terms": SMOOTHS,
+        "where": [{"column": "x", "op": ">", "value": 0.1}],
+    },
+    "classes": {"response": "flag", "terms": SMOOTHS},
+    "several classes": {"response": "g", "family": "multinomial", "terms": SMOOTHS[:2]},
+    "counts": {"response": "count", "family": "negative_binomial", "terms": SMOOTHS},
+    "series": {"response": "y", "terms": SMOOTHS, "ar1": {"order_by": "t", "group": "run"}},
+    "search": {
+        "response": "y",
+        "terms": [term("polynomial", degree=[2, 5])],
+        "cv": {"folds": "loo"},
+    },
+    "groups": {"response": "flag", "terms": [SMOOTHS[0], term("random_effect", "run")]},
+}
+
+
+@pytest.fixture(scope="module")
+def columns():
+    random = np.random.default_rng(5)
+    x, z = random.random((2, ROWS))
+    eta, place = np.sin(5 * x) + z, np.arange(ROWS)
+    return {
+        "x": x,
+        "z": np.where(random.random(ROWS) < 0.05, np.nan, z),
+        "g": random.integers(3, size=ROWS) * 1.0,
+        "y": eta + random.normal(size=ROWS),
+        "flag": (random.random(ROWS) < 1 / (1 + np.exp(-eta))) * 1.0,
+        "count": random.negative_binomial(3, 3 / (3 + np.exp(eta))) * 1.0,
+        "run": place // 30 * 1.0,
+        "t": place * 1.0,
+        "fold": place % 3 * 1.0,
+    }
+
+
+def use_small_parts(monkeypatch):
+    for module in (rows, partition):
+        monkeypatch.setattr(module, "PART_ROWS", SMALL)
+    monkeypatch.setattr(rows, "BATCH_ROWS", SMALL // 2)
+
+
+def everything(fields, table, crew):
+    limits, spec = Limits(), Spec.model_validate(fields)
+    model = fitting.fit(spec, table, limits, crew)
+    schemes = [Folds(folds=2, time_column="t")] + [Folds(fold_column="fold")] * (not spec.ar1)
+    answers = [
+        model.summary,
+        fitting.diagnose(model, table, limits, crew),
+        fitting.evaluate(model, table, EvaluateOptions(by="fold"), limits, crew),
+        *(fitting.cross_validate(model, table, folds, limits, crew) for folds in schemes),
+    ]
+    if not spec.ar1:
+        answers.append(fitting.compare([fitting.Entrant("a", model, table)] * 2, limits, crew))
+    return leaves([answer.model_dump(mode="json") for answer in answers])
+
+
+@pytest.mark.parametrize("fields", SPECS.values(), ids=SPECS)
+def test_small_parts_and_no_memory_change_no_answer(columns, fields, monkeypatch):
+    table = {name: Column("number", values) for name, values in columns.items()}
+    whole = everything(fields, table, fitting.Crew())
+    use_small_parts(monkeypatch)
+    streamed = everything(fields, table, fitting.Crew(threads=2, memory=1_000_000))
+    assert streamed == {
+        at: pytest.approx(leaf, rel=1e-7, abs=1e-8) if isinstance(leaf, float) else leaf
+        for at, leaf in whole.items()
+    }
+
+
+def test_random_folds_are_even_in_each_class_whatever_the_parts(columns, monkeypatch):
+    use_small_parts(monkeypatch)
+    table = {name: Column("number", columns[name]) for name in ("flag", "x")}
+    model = fitting.fit(Spec(response="flag", terms=[]), table, Limits(), fitting.Crew())
+    found = fitting.cross_validate(model, table, Folds(folds=7), Limits(), fitting.Crew())
+    assert np.ptp([fold.rows for fold in found.by_fold]) <= 1
+    assert np.ptp([fold.rows * fold.accuracy for fold in found.by_fold]) <= 1 + 1e-9
+
+
+def test_the_area_of_binned_rows_is_within_a_bin_of_the_exact_one(columns, monkeypatch):
+    table = {name: Column("number", np.round(columns[name], 3)) for name in ("flag", "x")}
+    model = fitting.fit(Spec(response="flag", terms=SMOOTHS[:1]), table, Limits(), fitting.Crew())
+    exact = fitting.evaluate(model, table, EvaluateOptions(), Limits(), fitting.Crew()).auc
+    monkeypatch.setattr(scores, "_RANKED", 100)
+    monkeypatch.setattr(scores, "_BINS", 500)
+    binned = fitting.evaluate(model, table, EvaluateOptions(), Limits(), fitting.Crew()).auc
+    assert 0 < abs(binned - exact) < 1 / 500**1.5
+
+
+def test_stretches_take_every_row_once_in_order(columns, monkeypatch):
+    monkeypatch.setattr(ordering, "SORTED_ROWS", SMALL)
+    some = rows.Rows.of({"x": Column("number", np.round(columns["x"], 2))}, fitting.Crew())
+    found = [
+        each.column("x")[order] for each, order in ordering.stretches(ordering.Profile(some, "x"))
+    ]
+    assert max(map(len, found)) < 2 * SMALL
+    assert np.array_equal(np.concatenate(found), np.sort(some.column("x")))
+
+
+def test_a_series_that_is_too_large_to_sort_says_how_to_send_it(columns):
+    table = {name: Column("number", values[::-1].copy()) for name, values in columns.items()}
+    with pytest.raises(InputError, match="in order of 'run' and then 't'"):
+        fitting.fit(
+            Spec.model_validate(SPECS["series"]), table, Limits(), fitting.Crew(memory=10**5)
+        )
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.integers(0, 99), st.sampled_from([0.001, 0.1, 0.9]), st.data())
+def test_a_subset_reads_as_the_array_of_its_rows(seed, share, data):
+    mask = np.random.default_rng(seed).random(20_000) < share
+    numbers, cut = np.flatnonzero(mask), data.draw(st.integers(0, len(mask)))
+    marks = [marked(range(cut), mask[:cut]), marked(np.arange(cut, len(mask)), mask[cut:])]
+    subset = Subset.of(marks, len(mask))
+    for _ in range(2):
+        low, high = sorted(data.draw(st.integers(0, len(numbers))) for _ in range(2))
+        subset, numbers = subset[low:high], numbers[low:high]
+        places = np.random.default_rng(seed).permutation(len(numbers))[:5]
+        assert np.array_equal(subset, numbers)
+        assert np.array_equal(subset[places], numbers[places])
+        assert not len(numbers) or (subset[0], subset[-1]) == (numbers[0], numbers[-1])
