@@ -122,7 +122,7 @@ def estimate(terms: Sequence[Term], outcome: Outcome) -> Estimate:
     kept, aliased = drop_aliased(terms, design, gram)
     blocks = centre(kept, design, gram[0] if outcome.is_even else design.means(rows))
     matrix = lift(design, blocks)
-    null = reduce(sums, matrix, _only(intercepts, matrix.shape[1]).ravel())
+    null = reduce(sums, matrix, rows.crew, _only(intercepts, matrix.shape[1]).ravel())
     problem = _penalize(
         Problem(rows, design, family, matrix, np.empty(0), null, series), kept, blocks
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import partial, reduce
 from itertools import pairwise
-from operator import add
+from operator import iadd
 from typing import TypeVar
 
 import numpy as np
@@ -104,7 +104,7 @@ class Rows:
         return self.crew.map(task, self._split(count))
 
     def total(self, task: Callable[["Rows"], Result], least: int = 0) -> Result:
-        return reduce(add, self.map(task, least))
+        return reduce(iadd, self.map(task, least))
 
     def where(self, test: Callable[[Batch], Mask]) -> "Rows":
         def passing(part: Rows) -> Indices:

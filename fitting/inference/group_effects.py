@@ -13,7 +13,7 @@ from scipy import special
 from fitting.arrays import Floats
 from fitting.groups import GroupEffects, Grouping
 from fitting.posterior import Reference
-from fitting.solver.elimination import Eliminated, weighted_gram
+from fitting.solver.elimination import Eliminated
 from fitting.solver.reml import Criterion
 from fitting.solver.ridge import ridge_curvature
 from fitting.solver.solution import Solution
@@ -38,7 +38,7 @@ class GroupInference:
     def squared_edf(self) -> float:
         """tr(F²)"""
         quadratic = self.quadratic
-        mixed = weighted_gram(quadratic.groups, self._shares * quadratic.variances**2)
+        mixed = quadratic.groups.gram(self._shares * quadratic.variances**2)
         crossed = quadratic.ridge * np.vdot(mixed, self.solution.covariance)
         return float(
             self._shares @ self._shares - 2 * crossed + np.sum(self._absorbed * self._absorbed.T)
@@ -51,9 +51,8 @@ class GroupInference:
 
     def frozen(self, term: str, grouping: Grouping, scale: float) -> GroupEffects:
         groups, variances = self.quadratic.groups, self.quadratic.variances
-        loadings = groups.cross @ groups.lift
-        loadings *= variances[:, None]
-        variances[0] = 0
+        loadings = groups.product(variances, groups.lift)
+        variances = np.append(0, variances[1:])
         return GroupEffects(term, grouping, self.effects, scale * variances, loadings)
 
     def test(self, scale: float, reference: Reference) -> tuple[float, float]:
@@ -90,5 +89,5 @@ class GroupInference:
     @cached_property
     def _absorbed(self) -> Floats:
         """λ V UᵀU"""
-        squares = weighted_gram(self.quadratic.groups, self.quadratic.variances**2)
+        squares = self.quadratic.squared_loadings
         return self.quadratic.ridge * self.solution.covariance @ squares

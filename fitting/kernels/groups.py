@@ -5,9 +5,11 @@ from numba import float64, intp, uint32
 
 from fitting.arrays import Floats, Indices, Starts
 from fitting.kernels.compiler import kernel, reads, writes
-from fitting.kernels.quads import LANES, lane, load, multiply_add, splat, store
+from fitting.kernels.quads import LANES, lane, load, multiply_add, prefetch, splat, store
 
 _GROUPED_RUNS = (reads(uint32, 2), reads(float64, 3), reads(intp), reads(uint32))
+_AHEAD = 12
+"""The groups' rows are too many for the cache, so each is asked for this many rows early."""
 
 
 @kernel(*_GROUPED_RUNS, reads(float64), writes(float64, 2))
@@ -18,7 +20,11 @@ def add_cross(
     runs, rows = starts.shape
     for row in range(rows):
         weight, first = splat(weights[row]), np.intp(groups[row]) * cross.shape[1]
+        soon = min(row + _AHEAD, rows - 1)
         for run in range(runs):
+            prefetch(
+                cross, np.intp(groups[soon]) * cross.shape[1] + offsets[run] + starts[run, soon]
+            )
             at = first + offsets[run] + starts[run, row]
             part = load(values, LANES * (run * rows + row))
             store(cross, at, multiply_add(part, weight, load(cross, at)))
@@ -33,7 +39,11 @@ def times_own(
     out = np.empty(rows)
     for row in range(rows):
         total, first = splat(0.0), np.intp(groups[row]) * cross.shape[1]
+        soon = min(row + _AHEAD, rows - 1)
         for run in range(runs):
+            prefetch(
+                cross, np.intp(groups[soon]) * cross.shape[1] + offsets[run] + starts[run, soon]
+            )
             part = load(cross, first + offsets[run] + starts[run, row])
             total = multiply_add(load(values, LANES * (run * rows + row)), part, total)
         out[row] = (lane(total, 0) + lane(total, 1)) + (lane(total, 2) + lane(total, 3))

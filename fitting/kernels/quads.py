@@ -60,6 +60,19 @@ def store(_: Any, array: Any, at: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start bringing a quad into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _LANE, _LANE, _LANE])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(hint, [address, _LANE(0), _LANE(3), _LANE(1)])
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """The same value in every lane."""
 

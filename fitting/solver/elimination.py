@@ -6,14 +6,13 @@ the solver works on it as on any other.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fitting.arrays import Floats
-from fitting.solver.quadratic import CANCELLATION, Border, Quadratic
-
-_TILE = 1024
-"""Groups at a time, so that their scaled rows stay in the cache."""
+from fitting.solver.border import Border
+from fitting.solver.quadratic import CANCELLATION, Quadratic
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +33,7 @@ class Eliminated(Quadratic):
             joint.at,
             joint.deviance + ridge * float(groups.at @ groups.at) - slack,
             joint.score - (pull * variances) @ groups.cross @ groups.lift,
-            joint.hessian - weighted_gram(groups, variances),
+            joint.hessian - groups.gram(variances),
             slack=slack,
             log_ratio=float(np.log1p(np.maximum(groups.weights, 0) / ridge).sum()),
             joint=joint,
@@ -46,15 +45,20 @@ class Eliminated(Quadratic):
     def gram(self) -> Floats:
         return self.joint.hessian
 
-    @property
+    @cached_property
     def variances(self) -> Floats:
         """(D + λ)⁻¹"""
         return 1 / (self.groups.weights + self.ridge)
 
+    @cached_property
+    def squared_loadings(self) -> Floats:
+        """UᵀU, where U = (D + λ)⁻¹C is how b falls as β rises."""
+        return self.groups.gram(self.variances**2)
+
     def effects(self, coefficients: Floats, share: float = 1) -> Floats:
         """The best b for this β; or, if β came a `share` of a Newton step, b after that share."""
         groups = self.groups
-        moved = groups.cross @ (groups.lift @ (coefficients - self.joint.at))
+        moved = groups.times(coefficients - self.joint.at)
         return (
             groups.at + (share * (groups.score - self.ridge * groups.at) - moved) * self.variances
         )
@@ -63,15 +67,8 @@ class Eliminated(Quadratic):
         return self.ridge * float(np.square(self.effects(coefficients)).sum())
 
     def loaded(self, values: Floats) -> Floats:
-        """Uᵀ values, where U = (D + λ)⁻¹C is how b falls as β rises."""
+        """Uᵀ values"""
         return (values * self.variances) @ self.groups.cross @ self.groups.lift
-
-    def spreads(self, inverse: Floats) -> Floats:
-        """The diagonal of C inverse Cᵀ."""
-        cross, lift = self.groups.cross, self.groups.lift
-        raw = lift @ inverse @ lift.T
-        tiles = np.split(cross, range(_TILE, len(cross), _TILE))
-        return np.concatenate([np.einsum("ij,ij->i", tile @ raw, tile) for tile in tiles])
 
     def moved_accurately(self, to: Floats) -> Quadratic | None:
         moved = super().moved_accurately(to)
@@ -79,13 +76,3 @@ class Eliminated(Quadratic):
 
     def __sub__(self, part: Quadratic) -> "Eliminated":
         return Eliminated.of(self.joint - part, self.ridge)
-
-
-def weighted_gram(groups: Border, weights: Floats) -> Floats:
-    """Cᵀ diag(weights) C, in the coefficients."""
-    size = groups.cross.shape[1]
-    gram, roots = np.zeros((size, size)), np.sqrt(weights)[:, None]
-    for low in range(0, len(roots), _TILE):
-        tile = groups.cross[low : low + _TILE] * roots[low : low + _TILE]
-        gram += tile.T @ tile
-    return groups.lift.T @ gram @ groups.lift

@@ -14,7 +14,7 @@ from fitting.solver.nuisance import retune_family
 from fitting.solver.problem import Problem
 from fitting.solver.quadratic import Quadratic, not_converged
 from fitting.solver.reml import Criterion, Search, optimize
-from fitting.solver.ridge import with_better_ridge
+from fitting.solver.ridge import ridge_change, with_better_ridge
 from fitting.solver.scan import look_elsewhere
 from fitting.solver.separation import SeparationError, is_escaping, refuse_runaway
 from schemas.errors import InputError
@@ -26,6 +26,8 @@ _TUNED = 1e-3**2
 _SETTLED, _SETTLED_UNPENALIZED = 3e-6**2, 1e-7**2
 _NEGLIGIBLE = 1e-3**2
 """The square of a change in the fit, in standard errors, that is not worth another sweep."""
+_CLOSE = 0.02
+"""A change in the groups' log λ that the present quadratic can carry without another sweep."""
 _TRUST = 3.0
 _ROUGHER = 4.0
 _GAIN = 5e-3
@@ -56,8 +58,10 @@ def _settle(fit: Criterion, search: Search) -> Criterion:
         if not family.is_least_squares:
             fit = _to_laplace_optimum(fit, search)
         if (better := with_better_ridge(fit)) is not None:
-            fit = descend(better, search if family.is_least_squares else None)
-            continue
+            if ridge_change(fit, better) > _CLOSE:
+                fit = descend(better, search if family.is_least_squares else None)
+                continue
+            fit = _anchored(better)
         retuned, moved = retune_family(fit) if family.bounds else (fit.problem, False)
         if not moved:
             return fit

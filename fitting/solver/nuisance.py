@@ -141,7 +141,7 @@ def choose_rho(problem: Problem, sums: SeriesSums) -> Problem:
 
     def at(place: float) -> Problem:
         rho = float(np.tanh(place))
-        null = reduce(sums.at(rho), problem.lift, problem.null.at)
+        null = reduce(sums.at(rho), problem.lift, problem.rows.crew, problem.null.at)
         return replace(problem, series=replace(series, rho=rho), null=null)
 
     def criterion(place: float) -> float:

@@ -10,15 +10,17 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fitting.arrays import Floats, Indices
+from fitting.crew import Crew
 from fitting.data.observations import Observations
 from fitting.data.rows import Rows
 from fitting.data.series import Series
 from fitting.design import Design
 from fitting.families import Family
 from fitting.groups import Bordered
+from fitting.solver.border import Border
 from fitting.solver.elimination import Eliminated
 from fitting.solver.pins import Pin
-from fitting.solver.quadratic import Border, Quadratic
+from fitting.solver.quadratic import Quadratic
 from fitting.solver.sweep import Sums, sweep, sweep_drift
 from fitting.solver.whitening import SeriesSums
 
@@ -79,7 +81,7 @@ class Problem:
             sums = sweep(rows, self.design, self.family, raw)
         else:
             sums = SeriesSums.of(self.series, self.design, self.family, raw).at(self.series.rho)
-        return reduce(sums, self.lift, coefficients, effects)
+        return reduce(sums, self.lift, rows.crew, coefficients, effects)
 
     def share_in(self, quadratic: Quadratic, rows: Rows) -> Quadratic:
         """What some rows gave to a quadratic, at the point where it was swept."""
@@ -135,10 +137,9 @@ class Problem:
         blocks = lift_pairs(inverse, self.lift, len(inverse) // self.lift.shape[1])
         if not isinstance(self.anchor, Eliminated):
             return list(blocks)
-        cross, variances = self.anchor.groups.cross, self.anchor.variances
-        moved = cross @ blocks[0]
-        moved *= -variances[:, None]
-        own = variances * (1 - np.einsum("ij,ij->i", moved, cross))
+        groups, variances = self.anchor.groups, self.anchor.variances
+        moved = groups.product(-variances, blocks[0])
+        own = variances * (1 - np.vecdot(moved, groups.cross))
         return [Bordered(blocks[0], moved, own)]
 
     def _completed(self, quadratic: Quadratic, like: Quadratic | None) -> Quadratic:
@@ -158,7 +159,9 @@ def _is_convex(quadratic: Quadratic) -> bool:
     return not lapack.dpotrf(hessian + slack)[1]
 
 
-def reduce(sums: Sums, lift: Floats, at: Floats, effects: Floats | None = None) -> Quadratic:
+def reduce(
+    sums: Sums, lift: Floats, crew: Crew, at: Floats, effects: Floats | None = None
+) -> Quadratic:
     """Carry a sweep's sums from the raw columns to the coefficients."""
     count, size = len(sums.score), lift.shape[1]
     hessian = np.empty((count, size, count, size))
@@ -166,7 +169,7 @@ def reduce(sums: Sums, lift: Floats, at: Floats, effects: Floats | None = None) 
         hessian[a, :, b] = hessian[b, :, a] = lift.T @ gram @ lift
     score, by_group = (sums.score[:, : len(lift)] @ lift).ravel(), sums.score[0, len(lift) :]
     effects = np.zeros_like(by_group) if effects is None else effects
-    border = Border(effects, by_group, sums.cross, lift) if len(by_group) else None
+    border = Border(effects, by_group, sums.cross, lift, crew.local) if len(by_group) else None
     return Quadratic(at, sums.deviance, score, hessian.reshape(len(at), -1), border)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from fitting.arrays import Floats
+from fitting.solver.border import Border
 from schemas.errors import InputError
 
 CANCELLATION = 1e5
@@ -19,25 +20,6 @@ def not_converged(why: str) -> InputError:
         f"The fit did not converge: {why}. Try fewer or less flexible terms, or rescale or "
         "transform columns with extreme values.",
     )
-
-
-@dataclass(frozen=True)
-class Border:
-    """The share of a quadratic that involves the effects of many groups."""
-
-    at: Floats
-    score: Floats
-    cross: Floats
-    """(groups, raw): ZᵀWX. Carrying it to the coefficients would cost more than its uses do."""
-    lift: Floats
-
-    @cached_property
-    def weights(self) -> Floats:
-        """The diagonal of ZᵀWZ, which is each group's product with the intercept."""
-        return self.cross[:, 0].copy()
-
-    def __sub__(self, part: "Border") -> "Border":
-        return replace(self, score=self.score - part.score, cross=self.cross - part.cross)
 
 
 @dataclass(frozen=True)

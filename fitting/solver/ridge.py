@@ -1,8 +1,8 @@
 """The ridge λ on the groups' effects, by REML in turn with the other smoothing parameters.
 
 With β held, and log|A| taken as linear in the Schur complement, the criterion along λ costs one
-pass over the groups. Both simplifications overstate it except where it was last evaluated, so its
-minimum lowers the true criterion, and stays put only where that has no slope.
+pass over the groups. Its slope is right where it was last evaluated, so its minimum stays put only
+at the true optimum; and since the groups far outnumber β, a few rounds reach that.
 """
 
 from collections.abc import Callable
@@ -47,9 +47,15 @@ def with_better_ridge(fit: Criterion) -> Criterion | None:
         else:
             break
         place, value = trial, there
-    if not first - value > _SETTLED:
+    if not first - value > _SETTLED or abs(place - start) < _STEP:
         return None
     return Criterion(fit.problem, Eliminated.of(quadratic.joint, np.exp(place)), fit.log_lambda)
+
+
+def ridge_change(one: Criterion, other: Criterion) -> float:
+    assert isinstance(one.quadratic, Eliminated)
+    assert isinstance(other.quadratic, Eliminated)
+    return float(abs(np.log(one.quadratic.ridge / other.quadratic.ridge)))
 
 
 def ridge_curvature(fit: Criterion, quadratic: Eliminated) -> float:
@@ -67,10 +73,11 @@ def _along(fit: Criterion, quadratic: Eliminated) -> Along:
     groups, now, inverse = quadratic.groups, quadratic.variances, fit.minimum.inverse
     sums = quadratic.effects(fit.minimum.coefficients) / now
     squares, weights = sums**2, np.maximum(groups.weights, 0)
-    slopes: Floats = -quadratic.spreads(inverse)
+    # Each group's share of the change in log|A| is taken to go with its weight.
+    slopes: Floats = -weights * np.vdot(inverse, quadratic.squared_loadings) / (weights @ now**2)
     if fit.drift is not None:
         by_beta, by_effects = np.split(fit.drift, [len(inverse)])
-        slopes += sums * (by_effects - groups.cross @ (groups.lift @ (inverse @ by_beta)))
+        slopes += sums * (by_effects - groups.times(inverse @ by_beta))
 
     def criterion(place: float) -> float:
         ridge = np.exp(place)

@@ -31,6 +31,13 @@ class Sums:
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(*map(add, self._fields, other._fields))
 
+    def __iadd__(self, other: "Sums") -> "Sums":
+        """A copy of the groups' table would cost more than the sum does."""
+        cross = np.add(self.cross, other.cross, out=self.cross)
+        return Sums(
+            self.deviance + other.deviance, self.score + other.score, self.gram + other.gram, cross
+        )
+
     def __mul__(self, factor: float) -> "Sums":
         return Sums(*(factor * each for each in self._fields))
 
