@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.special import comb, factorial
+from scipy.linalg import pascal
 
 from fitting.arrays import Batch, Floats, Indices, Starts
 from fitting.kernels.pieces import evaluate
@@ -96,11 +96,11 @@ class Pieces:
         inner = self.intervals(ends)
         tails = self._expand(ends, inner)
         tails[:, order + 1 :] = 0
-        kept = np.r_[inner[0], inner[0] : inner[1] + 1, inner[1]]
+        kept = np.array([inner[0], *range(inner[0], inner[1] + 1), inner[1]])
         frames, table = self.frames[kept], self.table[kept]
         frames[[0, -1], 0], table[[0, -1]] = ends, tails
         frames[[0, -1], 1] *= order > 0
-        breaks = np.r_[low, self.breaks[inner[0] : inner[1]], np.nextafter(high, np.inf)]
+        breaks = np.hstack([low, self.breaks[inner[0] : inner[1]], np.nextafter(high, np.inf)])
         return replace(self, breaks=breaks, frames=frames, first=self.first[kept], table=table)
 
     def intervals(self, points: Floats) -> Indices:
@@ -118,11 +118,18 @@ class Pieces:
     def derivatives(self, points: Floats) -> Floats:
         """(degree + 1, points, size): the value, slope, ... of every raw column at a few points."""
         taylor = self.taylor(points, self.intervals(points)).swapaxes(0, 1)
-        return np.asarray(taylor * factorial(np.arange(self.degree + 1))[:, None, None])
+        return np.asarray(taylor * np.cumprod([1.0, *range(1, self.degree + 1)])[:, None, None])
 
     def _expand(self, points: Floats, intervals: Indices) -> Floats:
         """Move each interval's origin to its point, by the binomial theorem."""
         origin, rate = self.frames[intervals].T
-        new, old = np.ogrid[: self.degree + 1, : self.degree + 1]
-        shift = ((points - origin) * rate)[:, None, None] ** np.maximum(old - new, 0)
-        return np.asarray((comb(old, new) * shift) @ self.table[intervals])
+        choices, powers = _binomials(self.degree)
+        shift = ((points - origin) * rate)[:, None, None] ** powers
+        return np.asarray((choices * shift) @ self.table[intervals])
+
+
+@cache
+def _binomials(degree: int) -> tuple[Floats, Indices]:
+    """By the new power and the old: the binomial coefficient, and the power of the shift."""
+    new, old = np.ogrid[: degree + 1, : degree + 1]
+    return pascal(degree + 1, "upper").astype(float), np.maximum(old - new, 0)

@@ -1,7 +1,6 @@
 """Whether a smooth's basis limits the fit, and a larger `k` where none was given."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc
@@ -25,6 +24,8 @@ _ROWS_PER_KNOT = 4
 _CROWDED = 0.8
 """A smooth that spends this share of its basis is held back by it."""
 _SURPRISE = 5e-4
+_GLANCE = 1 << 15
+"""The rows that show whether residuals are autocorrelated."""
 
 
 def enlarge(asked: Sequence[terms.Term], estimate: Estimate, training: Training) -> dict[int, int]:
@@ -125,7 +126,7 @@ def _pattern_beyond_memory(estimate: Estimate, covariate: Covariate, k: int) -> 
         return None
     edges, rho = _bin_edges(covariate), None
     sums = np.zeros((len(edges) + 1, 3))
-    for rows, order in stretches(replace(profile, rows=problem.rows)):
+    for rows, order in stretches(problem.rows, profile, _GLANCE):
         residuals = pearson_residuals(problem, estimate.fit.minimum.coefficients, rows)[order]
         if rho is None:
             by_differences = 1 + 2 * autocorrelation(np.diff(residuals))

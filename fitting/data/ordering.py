@@ -5,24 +5,31 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitting.arrays import Indices
+from fitting.arrays import Floats, Indices
 from fitting.data.profile import Profile
 from fitting.data.rows import Rows
 
 SORTED_ROWS = 1 << 20
 
 
-def stretches(profile: Profile) -> Iterator[tuple[Rows, Indices]]:
+def stretches(rows: Rows, profile: Profile, first: int) -> Iterator[tuple[Rows, Indices]]:
     """Yield the rows of each successive range of the column's values, and the order that sorts
-    them. Where one value has too many rows, the later ones are left out."""
-    rows, key = profile.rows, profile.key
-    ranks = np.arange(SORTED_ROWS, len(rows), SORTED_ROWS)
-    tops = np.unique(profile.at_ranks(ranks - 1)) if len(ranks) else np.empty(0)
+    them. The earliest has about `first`. Where one value has too many rows, some are left out."""
+    key, tops = profile.key, np.empty(0)
+    if len(rows) > first:
+        starts = profile.histogram.at_ranks(np.arange(first, len(profile.rows), SORTED_ROWS))
+        tops = np.nextafter(np.unique(starts), -np.inf)
     for low, high in pairwise([-np.inf, *tops, np.inf]):
         some = between(rows, key, low, high).head(2 * SORTED_ROWS) if len(tops) else rows
         if len(some):
-            yield some, np.argsort(some.column(key), kind="stable")
+            yield some, _order(some.column(key))
 
 
 def between(rows: Rows, key: str, low: float, high: float) -> Rows:
     return rows.where(lambda batch: (batch[key] > low) & (batch[key] <= high))
+
+
+def _order(values: Floats) -> Indices:
+    """Ties keep their order. A stable sort is several times slower, so it is kept for them."""
+    order = np.argsort(values)
+    return order if np.diff(values[order]).all() else np.argsort(values, kind="stable")

@@ -90,8 +90,13 @@ class Profile:
 
     def _sample(self, share: float) -> Floats:
         """Parts can repeat each other's values, so those are dropped as they pile up."""
+
+        def scan(x: Floats) -> Floats:
+            sample = sample_by_hash(x, share)
+            return _distinct(sample) if len(sample) > 2 * MOST_DISTINCT else sample
+
         found = [np.array([self.low, self.high])]
-        for sample in self._each(lambda x: _distinct(sample_by_hash(x, share)), _SCAN_ROWS):
+        for sample in self._each(scan, _SCAN_ROWS):
             found.append(sample)
             if sum(map(len, found)) > 16 * self.most_distinct:
                 found = [_distinct(np.concatenate(found))]
@@ -149,4 +154,6 @@ class Profile:
 
 def _distinct(values: Floats) -> Floats:
     values.sort()
-    return values[np.diff(values, prepend=-np.inf) > 0]
+    is_new = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=is_new[1:])
+    return values if is_new.all() else values[is_new]

@@ -53,5 +53,5 @@ def time_order(
         if np.mean(steps > 0) >= 0.5 and np.mean(steps < 0) <= 0.15:
             return axis.name, rows.head(SORTED_ROWS), slice(None)
         if axis.type == "datetime":
-            return axis.name, *next(stretches(Profile(rows, axis.name)))
+            return axis.name, *next(stretches(rows, Profile(rows, axis.name), SORTED_ROWS))
     return None

@@ -105,7 +105,7 @@ class Problem:
 
     def places(self, span: slice) -> list[Indices]:
         """A term's coefficients in each linear predictor, after that predictor's intercept."""
-        own, size = np.r_[0, span], self.lift.shape[1]
+        own, size = np.array([0, *range(span.start, span.stop)]), self.lift.shape[1]
         return [own + start for start in range(0, len(self.null.at), size)]
 
     def drift(self, coefficients: Floats, inverse: Floats) -> Floats:

@@ -113,7 +113,8 @@ def test_stretches_take_every_row_once_in_order(columns, monkeypatch):
     monkeypatch.setattr(ordering, "SORTED_ROWS", SMALL)
     some = rows.Rows.of({"x": Column("number", np.round(columns["x"], 2))}, fitting.Crew())
     found = [
-        each.column("x")[order] for each, order in ordering.stretches(ordering.Profile(some, "x"))
+        each.column("x")[order]
+        for each, order in ordering.stretches(some, ordering.Profile(some, "x"), 300)
     ]
     assert max(map(len, found)) < 2 * SMALL
     assert np.array_equal(np.concatenate(found), np.sort(some.column("x")))
