@@ -24,6 +24,7 @@ from schemas.prediction import Extrapolation
 from schemas.spec import Spec
 from schemas.summary import FitSummary
 from schemas.table import Input
+from schemas.terms import Term
 
 T = TypeVar("T")
 
@@ -100,8 +101,11 @@ class Model:
         """What every answer must say of its scale."""
         return [each for each in self.summary.warnings if each.code == "transformed_response"]
 
+    def term_spec(self, term: str) -> Term:
+        return self.asked.terms[self._index(term)]
+
     def term_reads(self, term: str) -> list[str]:
-        return list(self.asked.terms[self._index(term)].reads)
+        return list(self.term_spec(term).reads)
 
     def offset(self, columns: Batch) -> Floats | float:
         if (name := self.asked.exposure) and len(bad := np.flatnonzero(columns[name] <= 0)):

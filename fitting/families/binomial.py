@@ -10,6 +10,7 @@ from fitting.families.poisson import y_log_ratio
 
 
 class Binomial(Family):
+    about = "an event that happens or does not"
     links = ("logit", "probit", "cloglog")
     canonical = ("logit",)
     known_scale = separable = is_discrete = True

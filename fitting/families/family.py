@@ -33,6 +33,8 @@ class Family(ABC):
     expected: bool = False
     """Whether `Working.weight` is Fisher's, the mean of the second derivative, not its value."""
 
+    about: ClassVar[str]
+    """What the response is taken to be, in a report's words."""
     links: ClassVar[tuple[LinkName, ...]]
     """The links that the family takes, its default first."""
     canonical: ClassVar[tuple[LinkName, ...]] = ()

@@ -21,6 +21,7 @@ def gamma_height(shape: Floats) -> Floats:
 
 
 class Gamma(Dispersion):
+    about = "a positive amount whose spread grows with its mean"
     links = ("log", "inverse")
     canonical = ("inverse",)
     support = "over 0. With exact zeros, use tweedie"

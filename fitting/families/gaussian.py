@@ -10,6 +10,7 @@ from fitting.families.family import Working
 
 
 class Gaussian(Dispersion):
+    about = "a number with normal errors of constant spread"
     links = ("identity", "log", "inverse")
     canonical = ("identity",)
 

@@ -9,6 +9,7 @@ from fitting.families.family import Family, Working
 
 
 class Multinomial(Family):
+    about = "one of several classes"
     links = canonical = ("softmax",)
     known_scale = separable = is_discrete = True
 

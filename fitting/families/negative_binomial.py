@@ -12,6 +12,7 @@ from fitting.families.poisson import Poisson, log_gamma_of_counts, y_log_ratio
 
 
 class NegativeBinomial(Poisson):
+    about = "a count that varies more than its mean implies"
     canonical = ()
     bounds = ((-12.0, 18.0),)
 

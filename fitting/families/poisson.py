@@ -24,6 +24,7 @@ def log_gamma_of_counts(y: Floats, shift: float) -> Floats:
 
 
 class Poisson(Dispersion):
+    about = "a count whose variance equals its mean"
     links = ("log",)
     canonical: ClassVar[tuple[LinkName, ...]] = links
     known_scale = separable = is_discrete = True
@@ -58,6 +59,7 @@ class Poisson(Dispersion):
 
 
 class QuasiPoisson(Poisson):
+    about = "a count whose variance is a multiple of its mean"
     known_scale = False
     support = "0 or more"
 

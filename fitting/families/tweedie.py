@@ -16,6 +16,7 @@ from fitting.families.dispersion import Dispersion
 
 
 class Tweedie(Dispersion):
+    about = "an amount that is either zero or positive"
     links = ("log",)
     separable = True
     support = "0 or more"

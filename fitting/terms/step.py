@@ -19,7 +19,7 @@ def step(spec: Step, training: Training) -> Term:
     bins = chosen(spec.bins or len(spec.cuts or ()) + 1)
     require_within(training.limits.max_basis_size, bins, f"The number of bins on {spec.column!r}")
     cuts = _given(spec, covariate) if spec.cuts else _placed(spec, covariate, training, bins)
-    ends = [*map(covariate.axis.label, cuts.interior), "inf"]
+    ends = [*_shown(covariate, cuts.interior), "inf"]
     opening, closing = "[)" if spec.closed == "left" else "(]"
     names = [
         f"{spec.column}{opening}{ends[i]}, {ends[i + 1]}{closing}" for i in range(len(ends) - 1)
@@ -32,6 +32,13 @@ def step(spec: Step, training: Training) -> Term:
         landmarks={"cuts": covariate.axis.positions(cuts.interior)},
         notices=cuts.notices,
     )
+
+
+def _shown(covariate: Covariate, cuts: Floats) -> list[str]:
+    """To six digits, unless that would make two look alike."""
+    labels = [covariate.axis.label(cut) for cut in cuts]
+    brief = [f"{label:.6g}" if isinstance(label, float) else str(label) for label in labels]
+    return brief if len(set(brief)) == len(brief) else list(map(str, labels))
 
 
 def _given(spec: Step, covariate: Covariate) -> Knots:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import get_args
 
 from schemas import terms
 from schemas.errors import listing
@@ -109,6 +110,10 @@ def _spline(call: Call, fields: Fields) -> Fields:
     return fields if fields.keys() & {"df", "knots", "n_knots"} else {"n_knots": 0, **fields}
 
 
+def _own_fields(kind: type[terms.BaseTerm]) -> tuple[str, ...]:
+    return tuple(name for name in kind.model_fields if name not in {"name", *_IMPLIED})
+
+
 _SPLINE_EXTRAS = ("intercept", "Boundary.knots")
 
 FACTORS = ("factor", "as.factor")
@@ -123,6 +128,10 @@ FUNCTIONS = {
     ),
     "ns": Function(terms.NaturalSpline, ("df", "knots", *_SPLINE_EXTRAS), _SPLINE_EXTRAS, _spline),
     "lo": Function(terms.Local, ("span", "degree")),
-    "fourier": Function(terms.Fourier, ("period", "harmonics")),
-    "wavelet": Function(terms.Wavelet, ("levels", "wavelet")),
+}
+# Any other basis goes by its type's name, and takes its own fields in order.
+FUNCTIONS |= {
+    kind.model_fields["type"].default: Function(kind, _own_fields(kind))
+    for kind in get_args(terms.Unpenalized)
+    if kind not in {terms.Linear, *(function.term for function in FUNCTIONS.values())}
 }

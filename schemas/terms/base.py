@@ -36,6 +36,8 @@ class BaseTerm(Schema):
     name: Annotated[str, Field(min_length=1)] | None = optional()
     """What replies call the term. By default its column, and `_2`, `_3`, ... for repeats."""
 
+    about: ClassVar[str]
+    """What the term is, in a report's words."""
     automatic: ClassVar[Mapping[str, Sequence[float]]] = {}
     """The fields that take candidates, and those that `auto` stands for."""
 

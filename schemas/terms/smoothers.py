@@ -13,6 +13,8 @@ Knots = Annotated[int, Strict(), Field(ge=3)]
 class Smooth(ColumnTerm):
     """A penalized spline whose smoothness is chosen by REML, as mgcv's `s(x, bs="cr")`."""
 
+    about: ClassVar = "A smooth curve, penalized for bending"
+
     type: Literal["smooth"] = "smooth"
     """The kind of term."""
     k: Knots | None = optional()
@@ -55,6 +57,8 @@ class Smooth(ColumnTerm):
 class Tensor(BaseTerm):
     """A smooth surface over two or three columns, as mgcv's `te(x, z)` and `ti(x, z)`."""
 
+    about: ClassVar = "A smooth surface, penalized for bending"
+
     type: Literal["tensor"] = "tensor"
     """The kind of term."""
     columns: Annotated[list[str], Field(min_length=2, max_length=3)]
@@ -80,12 +84,16 @@ class Tensor(BaseTerm):
 class RandomEffect(ColumnTerm):
     """An intercept for each level, shrunk towards zero: `s(g, bs="re")`."""
 
+    about: ClassVar = "A value for each level, shrunk towards zero"
+
     type: Literal["random_effect"] = "random_effect"
     """The kind of term."""
 
 
 class Local(ColumnTerm):
     """Local regression with tricube weights, fitted as by backfitting: `lo(x, span=0.5)`."""
+
+    about: ClassVar = "A local regression"
 
     type: Literal["local"] = "local"
     """The kind of term."""

@@ -20,12 +20,16 @@ from schemas.terms.base import (
 class Linear(ColumnTerm):
     """A straight line: `x` in a formula."""
 
+    about: ClassVar = "A straight line"
+
     type: Literal["linear"] = "linear"
     """The kind of term."""
 
 
 class Factor(ColumnTerm):
     """One coefficient for each level but the reference: `g` or `factor(x)` in a formula."""
+
+    about: ClassVar = "A separate value for each level"
 
     type: Literal["factor"] = "factor"
     """The kind of term."""
@@ -35,6 +39,8 @@ class Factor(ColumnTerm):
 
 class Polynomial(ColumnTerm):
     """A polynomial, fitted in an orthogonal basis and reported in powers of x: `poly(x, 3)`."""
+
+    about: ClassVar = "A polynomial"
 
     type: Literal["polynomial"] = "polynomial"
     """The kind of term."""
@@ -46,6 +52,8 @@ class Polynomial(ColumnTerm):
 
 class Step(PlacedTerm):
     """A constant in each bin: `step(x, cuts=c(30, 60))` or `cut(x, 4)`."""
+
+    about: ClassVar = "A constant in each bin"
 
     type: Literal["step"] = "step"
     """The kind of term."""
@@ -66,6 +74,8 @@ class Step(PlacedTerm):
 
 class Piecewise(KnottedTerm):
     """A polynomial in each region: `piecewise(x, knots=c(50))`."""
+
+    about: ClassVar = "A polynomial in each region"
 
     type: Literal["piecewise"] = "piecewise"
     """The kind of term."""
@@ -92,6 +102,8 @@ class Piecewise(KnottedTerm):
 class Spline(KnottedTerm):
     """A regression spline, as R's `bs(x, df=6)`."""
 
+    about: ClassVar = "A regression spline"
+
     type: Literal["spline"] = "spline"
     """The kind of term."""
     df: Choice[Count] | None = optional()
@@ -117,6 +129,8 @@ class Spline(KnottedTerm):
 class NaturalSpline(KnottedTerm):
     """A cubic spline that is a straight line beyond its boundary, as R's `ns(x, 4)`."""
 
+    about: ClassVar = "A natural spline, straight beyond its ends"
+
     type: Literal["natural_spline"] = "natural_spline"
     """The kind of term."""
     df: Choice[Count] | None = optional()
@@ -135,6 +149,8 @@ class NaturalSpline(KnottedTerm):
 class Fourier(ColumnTerm):
     """Pairs of sines and cosines: `fourier(x, period=12, harmonics=2)`."""
 
+    about: ClassVar = "A repeating wave"
+
     type: Literal["fourier"] = "fourier"
     """The kind of term."""
     period: Annotated[Number, Field(gt=0)]
@@ -147,6 +163,8 @@ class Fourier(ColumnTerm):
 
 class Wavelet(ColumnTerm):
     """The wavelets over the data's range, down to some level: `wavelet(x, levels=3)`."""
+
+    about: ClassVar = "A sum of wavelets"
 
     type: Literal["wavelet"] = "wavelet"
     """The kind of term."""
@@ -163,6 +181,8 @@ Unpenalized = (
 
 class Interaction(BaseTerm):
     """The products of some terms' columns, coded as R codes them: `a:b`, and within `a*b`."""
+
+    about: ClassVar = "An interaction, in which one column's effect depends on another"
 
     type: Literal["interaction"] = "interaction"
     """The kind of term."""

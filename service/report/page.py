@@ -81,7 +81,7 @@ def page(workshop: Workshop, model_id: str) -> str:
 
 
 def _section(model: Model, term: TermSummary, glimpse: Glimpse | None, limits: Limits) -> Section:
-    sentences, plots = prose.term(term), []
+    sentences, plots = prose.term(term, model.term_spec(term.name).about), []
     try:
         curve = sheet(model, EffectRequest(term=term.name), read_as, limits)
     except InputError as error:

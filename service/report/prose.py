@@ -6,32 +6,6 @@ from fitting import Model
 from schemas.summary import TermSummary
 from service.plots import words
 
-_FAMILIES = {
-    "gaussian": "a number with normal errors of constant spread",
-    "binomial": "an event that happens or does not",
-    "multinomial": "one of several classes",
-    "poisson": "a count whose variance equals its mean",
-    "quasipoisson": "a count whose variance is a multiple of its mean",
-    "negative_binomial": "a count that varies more than its mean implies",
-    "gamma": "a positive amount whose spread grows with its mean",
-    "tweedie": "an amount that is either zero or positive",
-}
-_TERMS = {
-    "linear": "A straight line",
-    "factor": "A separate value for each level",
-    "polynomial": "A polynomial",
-    "step": "A constant in each bin",
-    "piecewise": "A polynomial in each region",
-    "spline": "A regression spline",
-    "natural_spline": "A natural spline, straight beyond its ends",
-    "smooth": "A smooth curve, penalized for bending",
-    "local": "A local regression",
-    "fourier": "A repeating wave",
-    "wavelet": "A sum of wavelets",
-    "interaction": "An interaction, in which one column's effect depends on another",
-    "tensor": "A smooth surface, penalized for bending",
-    "random_effect": "A value for each level, shrunk towards zero",
-}
 _STATISTICS = {
     "deviance_explained": ("Deviance explained", "From 0 for a constant to 1 for a perfect fit"),
     "adjusted_r_squared": ("Adjusted R²", "Variance explained, allowing for the model's size"),
@@ -58,7 +32,7 @@ class Statistic(NamedTuple):
 def overview(model: Model) -> list[str]:
     summary, family = model.summary, model.asked.family or ""
     sentences = [
-        f"This model predicts {words.outcome(model)}, taken as {_FAMILIES[family]} "
+        f"This model predicts {words.outcome(model)}, taken as {model.family.about} "
         f"({family} family, {model.family.link_name} link).",
         f"It was fitted on {summary.rows_used:,} rows.",
     ]
@@ -113,9 +87,9 @@ def reading(model: Model) -> str:
     return text
 
 
-def term(summary: TermSummary) -> list[str]:
+def term(summary: TermSummary, about: str) -> list[str]:
     edf = f"{summary.edf:.1f}".removesuffix(".0")
-    sentences = [f"{_TERMS[summary.type]}, with {edf} degree{'s' * (edf != '1')} of freedom."]
+    sentences = [f"{about}, with {edf} degree{'s' * (edf != '1')} of freedom."]
     if chosen := summary.selection:
         sentences.append(
             f"Cross-validation chose {chosen.field} = {words.level(chosen.chosen)} from "

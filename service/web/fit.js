@@ -1,6 +1,6 @@
 // From a dataset and a formula to a model, as a job.
 
-import { follow } from "./api.js";
+import { ask, follow } from "./api.js";
 import { showColumns } from "./columns.js";
 import { byId, onSubmit } from "./dom.js";
 import { Step } from "./step.js";
@@ -16,6 +16,11 @@ export function useDataset({ id, columns }) {
   step.clear();
   showColumns(columns);
 }
+
+ask({ path: "openapi.json" }).then(({ components }) => {
+  const [{ enum: families }] = components.schemas.FitRequest.properties.family.anyOf;
+  byId("family").append(...families.map((name) => new Option(name)));
+});
 
 function watch({ state, progress }) {
   step.report(state === "queued" ? "Waiting for a worker…" : "Fitting…", progress);
