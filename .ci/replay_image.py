@@ -82,12 +82,8 @@ def build(scratch: Path) -> Stage:
         match word, rest.split():
             case "FROM" | "EXPOSE", _:
                 pass
-            case "WORKDIR", [stage.workdir]:
-                pass
-            case "USER", [stage.user]:
-                pass
-            case "VOLUME", [stage.volume]:
-                pass
+            case "WORKDIR" | "USER" | "VOLUME", [value]:
+                setattr(stage, word.lower(), value)
             case "ENV" | "ARG", _:
                 stage.environment |= stage.expanded(rest)
             case "COPY", [".", "."]:

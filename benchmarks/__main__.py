@@ -3,7 +3,19 @@
 import argparse
 import sys
 
-from benchmarks import client, families, fits, pictures, report, search, serving, timing
+from benchmarks import (
+    client,
+    engine,
+    families,
+    fits,
+    pictures,
+    report,
+    scale,
+    search,
+    serving,
+    timing,
+    wide,
+)
 from benchmarks.bench import Options
 from benchmarks.models import MODELS
 from benchmarks.tasks import TASKS
@@ -20,7 +32,7 @@ def main() -> None:
     add("--max-rows", type=int, default=sys.maxsize, help="shrink larger tables, for a quick trial")
     add("--rscript", default="Rscript", help="by default, the one on PATH")
     add("--wrk", default="wrk", help="by default, the one on PATH")
-    add("--pygam", metavar="PYTHON", help="the Python of an environment that has pyGAM")
+    add("--python", help="the Python of an environment that has pyGAM and gamrs")
     arguments = vars(parser.parse_args())
     words, only_list = arguments.pop("words"), arguments.pop("list")
     options = Options(**arguments)
@@ -33,7 +45,15 @@ def main() -> None:
         for rows in families.TARGETS
         if all(word in model.name(rows) for word in words)
     ]
-    others = search.ROWS | serving.ROWS | pictures.ROWS | client.ROWS
+    others = (
+        search.ROWS
+        | serving.ROWS
+        | pictures.ROWS
+        | client.ROWS
+        | engine.ROWS
+        | wide.ROWS
+        | scale.ROWS
+    )
     served = [name for name in others if all(word in name for word in words)]
     if not workloads and not tasks and not models and not served:
         parser.error("no row's name holds all of those words; --list shows the names")

@@ -20,7 +20,7 @@ class Options:
     max_rows: int
     rscript: str
     wrk: str
-    pygam: str | None
+    python: str | None
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ class Bench:
 
 
 @contextmanager
-def fresh_bench() -> Iterator[Bench]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        running("service", "serve", "--data-dir", folder, ready="/health/ready") as server,
-    ):
-        yield Bench(server)
+def fresh_bench(**settings: object) -> Iterator[Bench]:
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"data_dir": folder} | settings
+        variables = {f"GAMSERVE_{name.upper()}": str(value) for name, value in settings.items()}
+        with running("service", "serve", ready="/health/ready", **variables) as server:
+            yield Bench(server)
 
 
 def seconds_of(call: Callable[..., object], *arguments: Any, **keywords: Any) -> float:

@@ -47,10 +47,10 @@ def measure(models: Sequence[tuple[Model, int]], options: Options) -> Iterator[F
                 )
                 gap = gap_to(link, run)
                 yield FamilyResult(name, seconds, "bam", run.seconds, gap, TARGETS[rows])
-            elif model.pygam and options.pygam:
+            elif model.pygam and options.python:
                 yield FamilyResult(name, seconds, "pyGAM", _pygam(model.pygam, table, options))
             else:
-                yield FamilyResult(name, seconds, "needs --pygam" if model.pygam else "none")
+                yield FamilyResult(name, seconds, "needs --python" if model.pygam else "none")
 
 
 def _ours(
@@ -75,6 +75,6 @@ def _pygam(expression: str, table: pl.DataFrame, options: Options) -> float:
         data, script = Path(folder, "data.npy"), Path(__file__).with_name("peer_pygam.py")
         np.save(data, table.select("x0", "x1", "y").to_numpy())
         # Isolated, since the modules beside the script could shadow those that pyGAM imports.
-        command = [options.pygam, "-I", script, data, expression, options.repeats, LONG_RUN]
+        command = [options.python, "-I", script, data, expression, options.repeats, LONG_RUN]
         output = subprocess.check_output(list(map(str, command)), text=True)
     return float(output.split()[-1])

@@ -5,11 +5,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import psutil
 
-SAMPLING_SECONDS = 0.0005
 
-
-def added_bytes(pid: int, call: Callable[[], object]) -> int:
-    """The peak growth in resident memory of a process and its descendants."""
+def added_bytes(pid: int, call: Callable[[], object], every: float = 0.0005) -> int:
+    """The peak growth in resident memory of a process and its descendants, sampled so often."""
     root = psutil.Process(pid)
     processes = [root, *root.children(recursive=True)]
 
@@ -19,7 +17,7 @@ def added_bytes(pid: int, call: Callable[[], object]) -> int:
     before = peak = resident()
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(call)
-        while wait([running], SAMPLING_SECONDS).not_done:
+        while wait([running], every).not_done:
             peak = max(peak, resident())
         running.result()
     return max(peak, resident()) - before

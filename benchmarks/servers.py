@@ -24,7 +24,7 @@ class Server:
 
 
 @contextmanager
-def running(module: str, *arguments: str, ready: str) -> Iterator[Server]:
+def running(module: str, *arguments: str, ready: str, **variables: str) -> Iterator[Server]:
     """Run `python -m module` on a free port, and wait until a GET of `ready` succeeds."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -34,7 +34,7 @@ def running(module: str, *arguments: str, ready: str) -> Iterator[Server]:
     defaults = {name: value for name, value in os.environ.items() if "GAMSERVE_" not in name}
     with (
         tempfile.TemporaryFile("w+") as log,
-        subprocess.Popen(command, env=defaults, stdout=log, stderr=log) as process,
+        subprocess.Popen(command, env=defaults | variables, stdout=log, stderr=log) as process,
         httpx.Client(base_url=url, timeout=600, trust_env=False) as api,
     ):
         try:

@@ -1,5 +1,6 @@
 """Predictions and uploads, each beside its peer."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from benchmarks.peer import run_in_r
 from benchmarks.servers import running
 from benchmarks.tables import gu_wahba
 from benchmarks.workloads import smooths
+from gamserve_client.frames import ARROW
 
 SERVED = smooths(3_000, 4, "gaussian")
 ONE_ROW = {"data": [{"x0": 0.2, "x1": 0.4, "x2": 0.6, "x3": 0.8}]}
@@ -54,11 +56,19 @@ def one_row_during_fits(options: Options) -> Comparison:
     )
 
 
-def many_rows(options: Options, with_se: bool) -> Comparison:
-    table = gu_wahba(min(300_000, options.max_rows))
-    interval = {"interval": "confidence"} if with_se else {}
-    body = orjson.dumps({"data": table.drop("y").to_dict(as_series=False), **interval})
-    request = {"content": body, "headers": {"Content-Type": "application/json"}}
+def many_rows(options: Options, as_arrow: bool, with_se: bool) -> Comparison:
+    table = gu_wahba(min(1_000_000 if as_arrow else 300_000, options.max_rows))
+    inputs, interval = table.drop("y"), {"interval": "confidence"} if with_se else {}
+    if as_arrow:
+        body, headers = inputs.write_ipc_stream(None).getvalue(), {"Accept": ARROW}
+        request = {
+            "content": body,
+            "params": interval,
+            "headers": headers | {"Content-Type": ARROW},
+        }
+    else:
+        body = orjson.dumps({"data": inputs.to_dict(as_series=False), **interval})
+        request = {"content": body, "headers": {"Content-Type": "application/json"}}
     with fresh_bench() as bench:
         path = _predict_path(bench)
         ours = min(seconds_of(bench.post, path, **request) for _ in range(options.repeats))
@@ -90,6 +100,16 @@ def csv_upload(options: Options) -> Comparison:
     )
 
 
+def start(options: Options) -> Comparison:
+    """The first start may have to compile the kernels, so it is left out."""
+    times = []
+    for _ in range(1 + options.repeats):
+        begun = time.perf_counter()
+        with fresh_bench():
+            times.append(time.perf_counter() - begun)
+    return Comparison(f"ready in {min(times[1:]):.3g} s", "none", "the target is 3 s")
+
+
 def _predict_path(bench: Bench) -> str:
     model = bench.fit(bench.upload(SERVED.table(SERVED.rows)), SERVED.request)
     return f"/models/{model['id']}/predict"
@@ -98,7 +118,10 @@ def _predict_path(bench: Bench) -> str:
 ROWS: dict[str, Callable[[Options], Comparison]] = {
     "serving: one-row predict": one_row,
     "serving: one-row predict during fits": one_row_during_fits,
-    "serving: large JSON predict": partial(many_rows, with_se=False),
-    "serving: large JSON predict with intervals": partial(many_rows, with_se=True),
+    "serving: large Arrow predict": partial(many_rows, as_arrow=True, with_se=False),
+    "serving: large Arrow predict with intervals": partial(many_rows, as_arrow=True, with_se=True),
+    "serving: large JSON predict": partial(many_rows, as_arrow=False, with_se=False),
+    "serving: large JSON predict with intervals": partial(many_rows, as_arrow=False, with_se=True),
+    "serving: start": start,
     "serving: CSV upload": csv_upload,
 }

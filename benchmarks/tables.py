@@ -44,15 +44,29 @@ RESPONSES = {
 }
 
 
-def gu_wahba(rows: int, columns: int = 4, family: str = "gaussian") -> pl.DataFrame:
-    random = np.random.default_rng(0)
+def gu_wahba(
+    rows: int,
+    columns: int = 4,
+    family: str = "gaussian",
+    seed: int = 0,
+    shift: np.ndarray | float = 0,
+) -> pl.DataFrame:
+    random = np.random.default_rng(seed)
     x = random.random((columns, rows))
     signal = sum(FUNCTIONS[index % 4](values) for index, values in enumerate(x))
     inputs = {f"x{index}": values for index, values in enumerate(x)}
-    return pl.DataFrame({**inputs, "y": RESPONSES[family](random, signal)})
+    return pl.DataFrame({**inputs, "y": RESPONSES[family](random, signal + shift)})
 
 
 def grouped(rows: int, family: str) -> pl.DataFrame:
     """With a category `g` of five levels, which has no effect."""
     levels = np.random.default_rng(1).choice(list("abcde"), rows)
     return gu_wahba(rows, family=family).with_columns(g=levels)
+
+
+def in_groups(rows: int, levels: int, family: str) -> pl.DataFrame:
+    """With a category `g`, whose levels' effects are normal."""
+    random = np.random.default_rng(1)
+    g = random.integers(levels, size=rows)
+    table = gu_wahba(rows, family=family, shift=random.normal(0, 1.5, levels)[g])
+    return table.with_columns(g="g" + pl.Series(g).cast(pl.String))

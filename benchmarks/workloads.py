@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from benchmarks.tables import gu_wahba
+from benchmarks.tables import gu_wahba, in_groups
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,18 @@ def smooths(rows: int, count: int, family: str) -> Workload:
     )
 
 
+def groups(rows: int, levels: int, family: str) -> Workload:
+    four = smooths(rows, 4, family)
+    formula = four.request["formula"] + ' + s(g, bs="re")'
+    return Workload(
+        f"{levels:,} groups, {family}",
+        rows,
+        partial(in_groups, levels=levels, family=family),
+        {"formula": formula},
+        f"bam({formula}, {family}, data, discrete=TRUE)",
+    )
+
+
 def feature(
     label: str,
     formula: str,
@@ -61,6 +73,7 @@ WORKLOADS = [
         for rows, count in [(3_000, 4), (100_000, 4), (1_000_000, 4), (1_000_000, 10)]
         for family in ("gaussian", "binomial")
     ),
+    groups(200_000, 2_000, "gaussian"),
     *feature("splines", "y ~ ns(x0, 5) + bs(x1, df=6) + ns(x2, 12) + x3", "lm({formula}, data)"),
     *feature(
         "logistic polynomials",
