@@ -24,7 +24,8 @@ class Job(Schema):
     result: dict[str, Any] | None
     """Once it has succeeded: what the call would have answered."""
     error: Problem | None
-    """Once it has failed: the problem that the call would have answered."""
+    """Once it has failed: the problem that the call would have answered. While it is queued: the
+    outage that it is waiting out, if there is one."""
     created: datetime
     """When it was accepted."""
     finished: datetime | None

@@ -42,6 +42,7 @@ class ModelCache:
         self._store = store
         self._warming = warming
         self._changed = 0.0
+        self._impatient_until = 0.0
         self._refreshing: dict[str, _Refresh] = {}
         self._meanings: LRUCache[str, _Meaning] = LRUCache(MOST_REFERENCES)
         self._lock = threading.Lock()
@@ -57,10 +58,13 @@ class ModelCache:
             return kept
         if reference not in self._refreshing:
             task = asyncio.create_task(self._refresh(reference, kept))
-            self._refreshing[reference] = _Refresh(task, time.monotonic() + PATIENCE_SECONDS)
+            now = time.monotonic()
+            patience = 0 if now < self._impatient_until else PATIENCE_SECONDS
+            self._refreshing[reference] = _Refresh(task, now + patience)
         refresh = self._refreshing[reference]
         if kept:
-            await asyncio.wait([refresh.task], timeout=refresh.patient_until - time.monotonic())
+            if (patience := refresh.patient_until - time.monotonic()) > 0:
+                await asyncio.wait([refresh.task], timeout=patience)
             if not refresh.task.done():
                 return kept
         return await asyncio.shield(refresh.task)
@@ -70,6 +74,7 @@ class ModelCache:
         self._changed = time.monotonic()
         if under_way := [refresh.task for refresh in self._refreshing.values()]:
             await asyncio.wait(under_way)
+        self._impatient_until = 0
 
     def _is_trusted(self, reference: str, meaning: _Meaning) -> bool:
         """Whoever asks for the latest version may just have fitted it, in any process."""
@@ -86,10 +91,13 @@ class ModelCache:
             await self._warming
             asked = time.monotonic()
             loaded = await run_in_threadpool(load, self._store, reference, self._kept)
+            self._impatient_until = 0
         except NotFoundError:
             self._meanings.pop(reference, None)
             raise
         except UnavailableError:
+            # The next look is likely to fail as well, and slowly if the server is silent.
+            self._impatient_until = time.monotonic() + 2 * TRUSTED_SECONDS
             if stale is None:
                 raise
             loaded = stale

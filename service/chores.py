@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from service.keys import Keyring
+from storage.outages import OutageError
 from storage.store import Store
 
 KEY_SECONDS = 0.4
@@ -34,6 +35,8 @@ async def _every(seconds: float, chore: Callable[[], None]) -> None:
         try:
             # Not in the requests' threads, where a revocation could wait behind them.
             await asyncio.to_thread(chore)
+        except OutageError:
+            pass  # It has been logged, once.
         except Exception:
             logging.getLogger("uvicorn.error").exception("%s failed", chore.__qualname__)
         await asyncio.sleep(seconds)

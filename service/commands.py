@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,16 +13,18 @@ import uvicorn
 from service import logs
 from service.keys import is_loopback
 from service.settings import Settings
+from service.stores import catalog_url, open_store
 from storage.backup import back_up
-from storage.keys import KeyScope
-from storage.store import CATALOG_FILE, Store
+from storage.files import make_folder
+from storage.keys import Keys, KeyScope
+from storage.opening import CATALOG_FILE, connect, is_catalog, migrate
 
 
 def serve(settings: Settings) -> None:
     # Here, once, what the workers would otherwise race to do.
-    with closing(Store(settings.data_dir)) as store:
-        if not (is_loopback(settings.host) or settings.api_key or store.keys.all()):
-            key = store.keys.add("admin", "made at first start")
+    with closing(open_store(settings)) as store:
+        needs_key = not (is_loopback(settings.host) or settings.api_key)
+        if needs_key and (key := store.keys.add_first("admin", "made at first start")):
             print(f"Admin key, shown this once: {key}", file=sys.stderr)
     # numba keeps compiled kernels beside their source, which an installed copy may not allow.
     # Such a user may have no home either, where matplotlib would keep its list of fonts.
@@ -50,25 +53,34 @@ def serve(settings: Settings) -> None:
 
 def add_key(settings: Settings, scope: KeyScope, label: str) -> None:
     """Only the key goes to standard output, so that a script can take it."""
-    with closing(Store(settings.data_dir)) as store:
-        print(store.keys.add(scope, label))
-        print(f"This {scope} key, for {store.root}, is shown this once.", file=sys.stderr)
+    if not settings.catalog_url:
+        make_folder(settings.data_dir)
+    with _keys(settings, must_exist=False) as keys:
+        print(keys.add(scope, label))
+    print(f"This {scope} key, for {_place(settings)}, is shown this once.", file=sys.stderr)
 
 
 def list_keys(settings: Settings) -> None:
-    with _existing(settings) as store:
-        for key in store.keys.all():
+    with _keys(settings) as keys:
+        for key in keys.all():
             state = "revoked" if key.revoked else "active"
             print(f"{key.id}  {key.scope:7}  {state:7}  {key.created}  {key.label}".rstrip())
 
 
 def revoke_key(settings: Settings, id: str) -> None:
-    with _existing(settings) as store:
-        store.keys.revoke(id)
+    with _keys(settings) as keys:
+        keys.revoke(id)
 
 
 def backup(settings: Settings, target: str) -> None:
-    with _existing(settings) as store:
+    if settings.catalog_url or settings.files_url:
+        sys.exit(
+            "This copies only a store that is all in the data folder. Copy the catalog first, with "
+            "`pg_dump --exclude-table-data=pending` or SQLite's `.backup`, and then the files, "
+            "with a tool such as `rclone copy`."
+        )
+    _require_catalog_file(settings)
+    with closing(open_store(settings)) as store:
         missing = back_up(store, Path(target))
     if missing:
         sys.exit(
@@ -76,8 +88,26 @@ def backup(settings: Settings, target: str) -> None:
         )
 
 
-def _existing(settings: Settings) -> closing[Store]:
+@contextmanager
+def _keys(settings: Settings, must_exist: bool = True) -> Iterator[Keys]:
+    """Keys need the catalog alone, so an operator needs no access to the files."""
+    if must_exist and not settings.catalog_url:
+        _require_catalog_file(settings)
+    engine = connect(settings.data_dir, catalog_url(settings))
+    try:
+        if must_exist and not is_catalog(engine):
+            sys.exit(f"There is no catalog in {_place(settings)}.")
+        migrate(engine)
+        yield Keys(engine)
+    finally:
+        engine.dispose()
+
+
+def _place(settings: Settings) -> object:
+    return "GAMSERVE_CATALOG_URL" if settings.catalog_url else settings.data_dir.absolute()
+
+
+def _require_catalog_file(settings: Settings) -> None:
     """A mistyped folder must not pass for an empty store."""
     if not (settings.data_dir / CATALOG_FILE).exists():
         sys.exit(f"{settings.data_dir} has no catalog. Name the service's folder with --data-dir.")
-    return closing(Store(settings.data_dir))

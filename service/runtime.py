@@ -15,6 +15,7 @@ import fitting
 from service.cache import ModelCache
 from service.jobs.runner import Runner
 from service.settings import MB, Settings
+from service.stores import open_store
 from service.workers import Pool
 from storage.store import Store
 
@@ -39,7 +40,7 @@ def runtime(request: Request) -> Runtime:
 async def start(settings: Settings) -> AsyncIterator[Runtime]:
     """Open the store and start the workers. They warm up while the service already answers."""
     with (
-        closing(Store(settings.data_dir, memory=settings.fit_memory_mb * MB)) as store,
+        closing(open_store(settings)) as store,
         closing(Pool(store, settings)) as pool,
     ):
         warming = asyncio.create_task(_warm_up(pool))

@@ -21,7 +21,11 @@ class Settings(BaseSettings, Limits):
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     """The port to listen on."""
     data_dir: Path = Path("data")
-    """The folder that holds the catalog, the datasets and the models."""
+    """The folder that holds the catalog and the files, unless they have URLs, and scratch files."""
+    catalog_url: SecretStr | None = None
+    """A PostgreSQL database for the catalog: `postgresql://user:password@host/database`."""
+    files_url: str | None = None
+    """A place in S3 for datasets and models: `s3://bucket/prefix`."""
     workers: PositiveInt = 1
     """The processes that answer requests."""
     fit_workers: PositiveInt = 2

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import logging.config
 import multiprocessing
 import os
 import signal
@@ -19,10 +20,11 @@ import joblib
 import fitting
 from schemas.errors import ServiceError, UnavailableError
 from schemas.formula.syntax import parse
-from service.settings import MB, Settings
+from service import logs
+from service.settings import Settings
+from service.stores import open_store
 from service.workshop import Workshop
 from storage.shelf import Addition
-from storage.store import Store
 
 Task = Callable[[Workshop], Any]
 
@@ -56,14 +58,13 @@ class _Stopped(BaseException):
 
 def work(pipe: Connection, gauge: Gauge, settings: Settings) -> None:
     die_with_parent()
+    logging.config.dictConfig(logs.CONFIG)
     # These can reach the whole process group, but it is for the server to end its workers.
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, signal.SIG_IGN)
     withheld: list[Addition] = []
     threads = settings.fit_threads or joblib.cpu_count()
-    workshop = Workshop(
-        Store(settings.data_dir, withheld, settings.fit_memory_mb * MB), settings, threads
-    )
+    workshop = Workshop(open_store(settings, withheld), settings, threads)
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(_attempt(pipe.recv(), workshop, gauge, withheld))

@@ -7,11 +7,10 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import httpx
-import psutil
 
 from soak.ledger import Ledger, damage
 from storage.store import CATALOG_FILE, Store
@@ -39,14 +38,6 @@ def run(folder: Path, kills: int, workers: int, seed: int) -> list[str]:
     return faults + _left_after_a_sweep(server.data_dir)
 
 
-def kill(server: Server) -> None:
-    """Kill every process at once, as the loss of a container does."""
-    root = psutil.Process(server.process.pid)
-    for process in [root, *root.children(recursive=True)]:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-
-
 def end_leases(data_dir: Path) -> None:
     """Stand in for the hour that a writer is given."""
     with closing(sqlite3.connect(data_dir / CATALOG_FILE)) as catalog, catalog:
@@ -59,7 +50,7 @@ def _load_and_kill(server: Server, ledgers: list[Ledger], seconds: float) -> lis
         refusals = [pool.submit(_work_until_cut_off, server.url, ledger) for ledger in ledgers]
         eventually(lambda: sum(ledger.acknowledged for ledger in ledgers) > before, 60)
         time.sleep(seconds)
-        kill(server)
+        server.kill()
     return [fault for refusal in refusals if (fault := refusal.result())]
 
 

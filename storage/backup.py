@@ -1,4 +1,4 @@
-"""Copying a store that is in use into a new data folder."""
+"""Copying a data folder that is in use into a new one."""
 
 import shutil
 import sqlite3
@@ -7,8 +7,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from storage.catalog import ALIASES, JOB_CALLS, JOBS, PENDING, open_catalog, transaction
+from storage.catalog import ALIASES, JOB_CALLS, JOBS, PENDING, transaction
 from storage.files import make_folder, sync
+from storage.opening import sqlite_engine
 from storage.shelf import Shelf
 from storage.store import CATALOG_FILE, Store
 
@@ -19,10 +20,11 @@ def back_up(store: Store, target: Path) -> list[Path]:
     The catalog takes its name last, so that a backup which was cut short has none.
     """
     target.mkdir(mode=0o700, parents=True)
+    sync(Path(shutil.copy(store.marks.address(store.id), target)))
     draft = target / "unfinished.sqlite"
     with closing(sqlite3.connect(store.root / CATALOG_FILE, timeout=30)) as live:
         live.execute("VACUUM INTO ?", [str(draft)])
-    snapshot = open_catalog(draft)
+    snapshot = sqlite_engine(draft)
     with transaction(snapshot) as connection:
         # What was pending may have been committed since, and is not this catalog's to sweep.
         connection.execute(PENDING.delete())
@@ -38,10 +40,10 @@ def back_up(store: Store, target: Path) -> list[Path]:
 
 def _copy(shelf: Shelf, snapshot: sa.Connection, target: Path) -> list[Path]:
     """An entry that was deleted before its file could be copied leaves the snapshot too."""
-    table, folder = shelf.entries.table, make_folder(target / shelf.files.root.name)
+    table, folder = shelf.entries.table, make_folder(target / shelf.entries.table.name)
     missing = []
     for id in snapshot.scalars(sa.select(table.c.id)).all():
-        path = shelf.files.path(id)
+        path = Path(shelf.files.address(id))
         try:
             sync(shutil.copyfile(path, folder / path.name))
         except FileNotFoundError:

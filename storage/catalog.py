@@ -2,39 +2,39 @@
 
 import re
 import secrets
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from schemas.errors import InputError, NotFoundError, UnavailableError
+from storage.dialects import SERIAL, TAKE_TURN, Text
+from storage.outages import OutageError
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Naming it here spares an up-to-date store the import of Alembic."""
 
 METADATA = sa.MetaData()
 DATASETS = sa.Table(
     "datasets",
     METADATA,
-    sa.Column("serial", sa.Integer, primary_key=True),
-    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("serial", SERIAL, primary_key=True),
+    sa.Column("id", Text, nullable=False, unique=True),
     sa.Column("document", sa.LargeBinary, nullable=False),
     info={"noun": "dataset"},
 )
 MODELS = sa.Table(
     "models",
     METADATA,
-    sa.Column("serial", sa.Integer, primary_key=True),
-    sa.Column("id", sa.String, nullable=False, unique=True),
-    sa.Column("name", sa.String),
+    sa.Column("serial", SERIAL, primary_key=True),
+    sa.Column("id", Text, nullable=False, unique=True),
+    sa.Column("name", Text),
     sa.Column("version", sa.Integer),
-    sa.Column("dataset", sa.String, nullable=False),
-    sa.Column("sha256", sa.String, nullable=False),
+    sa.Column("dataset", Text, nullable=False),
+    sa.Column("sha256", Text, nullable=False),
     sa.Column("document", sa.LargeBinary, nullable=False),
     sa.UniqueConstraint("name", "version"),
     info={"noun": "model"},
@@ -42,39 +42,39 @@ MODELS = sa.Table(
 NAMES = sa.Table(
     "names",
     METADATA,
-    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("name", Text, primary_key=True),
     sa.Column("versions", sa.Integer, nullable=False),
 )
 ALIASES = sa.Table(
     "aliases",
     METADATA,
-    sa.Column("name", sa.String, primary_key=True),
-    sa.Column("alias", sa.String, primary_key=True),
-    sa.Column("model", sa.String, sa.ForeignKey("models.id"), nullable=False, index=True),
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("alias", Text, primary_key=True),
+    sa.Column("model", Text, sa.ForeignKey("models.id"), nullable=False, index=True),
 )
 ALIAS_MOVES = sa.Table(
     "alias_moves",
     METADATA,
-    sa.Column("serial", sa.Integer, primary_key=True),
-    sa.Column("name", sa.String, nullable=False, index=True),
-    sa.Column("alias", sa.String, nullable=False),
+    sa.Column("serial", SERIAL, primary_key=True),
+    sa.Column("name", Text, nullable=False, index=True),
+    sa.Column("alias", Text, nullable=False),
     sa.Column("version", sa.Integer),
-    sa.Column("model", sa.String),
+    sa.Column("model", Text),
     sa.Column("moved", sa.Double, nullable=False),
 )
 JOBS = sa.Table(
     "jobs",
     METADATA,
-    sa.Column("serial", sa.Integer, primary_key=True),
-    sa.Column("id", sa.String, nullable=False, unique=True),
-    sa.Column("kind", sa.String, nullable=False),
-    sa.Column("state", sa.String, nullable=False, default="queued", index=True),
+    sa.Column("serial", SERIAL, primary_key=True),
+    sa.Column("id", Text, nullable=False, unique=True),
+    sa.Column("kind", Text, nullable=False),
+    sa.Column("state", Text, nullable=False, default="queued", index=True),
     sa.Column("progress", sa.Double, nullable=False, default=0),
     sa.Column("losses", sa.Integer, nullable=False, default=0),
-    sa.Column("holder", sa.String),
+    sa.Column("holder", Text),
     sa.Column("held_until", sa.Double),
-    sa.Column("idempotency_key", sa.String, unique=True),
-    sa.Column("fingerprint", sa.String),
+    sa.Column("idempotency_key", Text, unique=True),
+    sa.Column("fingerprint", Text),
     sa.Column("created", sa.Double, nullable=False),
     sa.Column("finished", sa.Double, index=True),
     sa.Column("document", sa.LargeBinary),
@@ -84,24 +84,25 @@ JOBS = sa.Table(
 JOB_CALLS = sa.Table(
     "job_calls",
     METADATA,
-    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("id", Text, primary_key=True),
     sa.Column("document", sa.LargeBinary, nullable=False),
 )
-JOB_UPLOADS = sa.Table("job_uploads", METADATA, sa.Column("id", sa.String, primary_key=True))
+JOB_UPLOADS = sa.Table("job_uploads", METADATA, sa.Column("id", Text, primary_key=True))
 PENDING = sa.Table(
     "pending",
     METADATA,
-    sa.Column("id", sa.String, primary_key=True),
-    sa.Column("shelf", sa.String, nullable=False),
+    sa.Column("id", Text, primary_key=True),
+    sa.Column("shelf", Text, nullable=False),
     sa.Column("expires", sa.Double, nullable=False),
 )
+IDENTITY = sa.Table("identity", METADATA, sa.Column("id", Text, primary_key=True))
 KEYS = sa.Table(
     "keys",
     METADATA,
-    sa.Column("id", sa.String, primary_key=True),
-    sa.Column("scope", sa.String, nullable=False),
-    sa.Column("label", sa.String, nullable=False),
-    sa.Column("created", sa.String, nullable=False),
+    sa.Column("id", Text, primary_key=True),
+    sa.Column("scope", Text, nullable=False),
+    sa.Column("label", Text, nullable=False),
+    sa.Column("created", Text, nullable=False),
     sa.Column("revoked", sa.Boolean, nullable=False),
     sa.Column("sha256", sa.LargeBinary, nullable=False),
 )
@@ -110,18 +111,6 @@ KEYS = sa.Table(
 def new_id() -> str:
     """Make an id that cannot be guessed, and is safe in a URL and as a file name."""
     return secrets.token_hex(12)
-
-
-def open_catalog(path: Path) -> sa.Engine:
-    """Open the SQLite database at `path`, creating or migrating it if need be."""
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": 30}
-    )
-    sa.event.listen(engine, "connect", _make_durable)
-    with transaction(engine) as connection:
-        if _revision(connection) != REVISION:
-            _migrate(connection)
-    return engine
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,43 +167,22 @@ def _lookup(table: sa.Table, field: str) -> sa.Executable:
 
 
 @contextmanager
-def transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
+def transaction(engine: sa.Engine, alone: bool = False) -> Iterator[sa.Connection]:
+    """Those that are `alone` take turns, for when a write depends on what was read before it."""
     try:
         with engine.begin() as connection:
+            if alone:
+                connection.exec_driver_sql(TAKE_TURN[engine.name])
             yield connection
     except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
         raise
-    except sa.exc.DatabaseError as error:
-        raise UnavailableError(
-            "storage_unavailable", f"The catalog cannot be used: {error.orig}. Try again later."
+    except sa.exc.TimeoutError as error:
+        raise OutageError(
+            "storage_unavailable", "The catalog is too slow to answer. Try again later."
         ) from error
-
-
-def _make_durable(connection: sqlite3.Connection, _: object) -> None:
-    # WAL can corrupt with several writers in the SQLite that common images ship. A rollback
-    # journal that is kept between commits halves their cost, since no folder needs a sync.
-    connection.execute("PRAGMA journal_mode = PERSIST")
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA foreign_keys = ON")
-
-
-def _revision(connection: sa.Connection) -> str | None:
-    if not sa.inspect(connection).has_table("alembic_version"):
-        return None
-    revision: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
-    return revision
-
-
-def _migrate(connection: sa.Connection) -> None:
-    from alembic import command, config, util
-
-    # Processes that start together queue here, and all but the first then find nothing to do.
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
-    settings = config.Config(attributes={"connection": connection})
-    settings.set_main_option("script_location", "storage:migrations")
-    try:
-        command.upgrade(settings, REVISION)
-    except util.CommandError as error:
-        raise UnavailableError(
-            "catalog_too_new", f"A newer gamserve wrote this catalog. Upgrade to open it. {error}"
+    except sa.exc.DBAPIError as error:
+        kind = OutageError if error.connection_invalidated else UnavailableError
+        cause = str(error.orig).partition("\n")[0]
+        raise kind(
+            "storage_unavailable", f"The catalog cannot be used: {cause}. Try again later."
         ) from error

@@ -1,11 +1,13 @@
-"""Folders of files that are written once, and durably."""
+"""Files that are written once, and durably, and the local folders that hold them by default."""
 
 import errno
 import os
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from schemas.errors import UnavailableError
 from storage.open_file import LocalFile, OpenFile
@@ -19,6 +21,24 @@ _FULL = frozenset({errno.ENOSPC, errno.EDQUOT, errno.EFBIG})
 DISK_FAULTS = _FULL | {errno.EIO, errno.EROFS}
 
 
+class Files(Protocol):
+    """The files of one kind, by id. Reading one that is not there is a `FileNotFoundError`."""
+
+    def address(self, id: str) -> str: ...
+
+    def open(self, id: str, most_mapped: int) -> OpenFile: ...
+
+    def read(self, id: str) -> bytes: ...
+
+    def on_disk(self, id: str) -> AbstractContextManager[Path]: ...
+
+    def require_room(self, size: int) -> None: ...
+
+    def write(self, id: str, chunks: Chunks, size: int) -> None: ...
+
+    def delete(self, id: str) -> None: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Folder:
     root: Path
@@ -27,14 +47,23 @@ class Folder:
     def path(self, id: str) -> Path:
         return self.root / f"{id}{self.suffix}"
 
+    def address(self, id: str) -> str:
+        return str(self.path(id))
+
     def open(self, id: str, most_mapped: int) -> OpenFile:
         return LocalFile(self.path(id), most_mapped)
+
+    def read(self, id: str) -> bytes:
+        return self.path(id).read_bytes()
+
+    def on_disk(self, id: str) -> AbstractContextManager[Path]:
+        return nullcontext(self.path(id))
 
     def require_room(self, size: int) -> None:
         if shutil.disk_usage(self.root.parent).free < size + _HEADROOM:
             raise unavailable(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
 
-    def write(self, id: str, chunks: Chunks) -> None:
+    def write(self, id: str, chunks: Chunks, size: int) -> None:
         """Create a file that outlasts a power cut.
 
         Nothing reads a file before the catalog names it, so it needs no temporary name.

@@ -1,6 +1,5 @@
 """Long calls that outlive their request: a catalog row each, and a file if they came with one."""
 
-import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -11,6 +10,7 @@ import sqlalchemy as sa
 from schemas.errors import ConflictError, InputError, queue_full
 from schemas.jobs import Job
 from storage.catalog import JOB_CALLS, JOB_UPLOADS, JOBS, Entries, new_id, transaction
+from storage.dialects import NOW
 from storage.shelf import Addition, Shelf, insert
 
 _COUNT_QUEUED = sa.select(sa.func.count()).where(JOBS.c.state == "queued")
@@ -35,14 +35,14 @@ class Jobs:
     ) -> Job:
         """Queue a job, durably, unless `room` are queued. A key that has a job gives that job."""
         id = new_id()
-        row: dict[str, object] = {"id": id, "kind": kind, "created": time.time()}
+        row: dict[str, object] = {"id": id, "kind": kind}
         if once is not None:
             row |= {"idempotency_key": once.key, "fingerprint": once.fingerprint}
         if upload is not None:
             self.uploads.write(id, [upload], len(upload))
         try:
-            with transaction(self.entries.engine) as connection:
-                connection.execute(JOBS.insert(), row)
+            with transaction(self.entries.engine, alone=True) as connection:
+                connection.execute(JOBS.insert().values(created=NOW), row)
                 connection.execute(JOB_CALLS.insert(), {"id": id, "document": call})
                 if upload is not None:
                     insert(connection, [Addition(JOB_UPLOADS.name, {"id": id})])
@@ -50,7 +50,8 @@ class Jobs:
                     raise queue_full()
                 return _job(connection.execute(JOBS.select().where(JOBS.c.id == id)).one())
         except Exception as error:
-            self.uploads.abandon(id)
+            if upload is not None:
+                self.uploads.abandon(id)
             if isinstance(error, sa.exc.IntegrityError) and once and (first := self.repeated(once)):
                 return first
             raise
@@ -83,7 +84,7 @@ class Jobs:
 
     def cancel(self, id: str) -> Job:
         """This ends the job's lease, so whoever is running it can no longer store anything."""
-        self.finish(id, JOBS.c.finished.is_(None), {"state": "cancelled"})
+        self.finish(id, JOBS.c.finished.is_(None), {"state": "cancelled", "document": None})
         job = self.get(id)
         if job.state != "cancelled":
             raise ConflictError(
@@ -104,8 +105,7 @@ class Jobs:
         """
         ending = JOBS.update().where(JOBS.c.id == id, provided)
         with transaction(self.entries.engine) as connection:
-            final = values | {"finished": time.time(), "holder": None}
-            if not connection.execute(ending, final).rowcount:
+            if not connection.execute(ending.values(finished=NOW, holder=None), values).rowcount:
                 return
             connection.execute(JOB_CALLS.delete().where(JOB_CALLS.c.id == id))
             had_upload = self.uploads.drop_row(connection, id)
@@ -113,12 +113,12 @@ class Jobs:
             if values.get("document") == b"":
                 connection.execute(JOBS.update().where(JOBS.c.id == id), {"document": stored})
         if had_upload:
-            self.uploads.files.delete(id)
+            self.uploads.remove_file(id)
 
     def expire(self, seconds: float) -> None:
         """Forget the jobs that finished longer ago than this, and so their keys."""
         with transaction(self.entries.engine) as connection:
-            connection.execute(JOBS.delete().where(JOBS.c.finished < time.time() - seconds))
+            connection.execute(JOBS.delete().where(JOBS.c.finished < NOW - seconds))
 
     def _row(self, condition: sa.ColumnElement[bool]) -> Any:
         with transaction(self.entries.engine) as connection:
@@ -132,7 +132,7 @@ def _job(row: Any) -> Job:
         state=row.state,
         progress=row.progress,
         result=orjson.loads(row.document) if row.state == "succeeded" else None,
-        error=orjson.loads(row.document) if row.state == "failed" else None,
+        error=orjson.loads(row.document) if row.document and row.state != "succeeded" else None,
         created=datetime.fromtimestamp(row.created, UTC),
         finished=row.finished and datetime.fromtimestamp(row.finished, UTC),
     )

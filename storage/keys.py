@@ -34,20 +34,15 @@ class Keys:
     engine: sa.Engine
 
     def add(self, scope: KeyScope, label: str) -> str:
-        """Make a key and give it, this once. It spells out its own id."""
-        id = secrets.token_hex(4)
-        secret = f"gamserve_{id}_{secrets.token_hex(32)}"
-        insert = KEYS.insert().values(
-            id=id,
-            scope=scope,
-            label=label,
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
-            revoked=False,
-            sha256=digest(secret.encode()),
-        )
+        """Make a key and give it, this once."""
         with transaction(self.engine) as connection:
-            connection.execute(insert)
-        return secret
+            return _add(connection, scope, label)
+
+    def add_first(self, scope: KeyScope, label: str) -> str | None:
+        """Make a key if there has never been one. Of replicas that start together, one does."""
+        with transaction(self.engine, alone=True) as connection:
+            is_first = connection.execute(KEYS.select().limit(1)).first() is None
+            return _add(connection, scope, label) if is_first else None
 
     def all(self) -> list[Key]:
         """Every key that was ever made, oldest first."""
@@ -62,3 +57,19 @@ class Keys:
                 raise NotFoundError(
                     "key_not_found", "No key has that id. `gamserve keys list` shows them."
                 )
+
+
+def _add(connection: sa.Connection, scope: KeyScope, label: str) -> str:
+    """A key spells out its own id."""
+    id = secrets.token_hex(4)
+    secret = f"gamserve_{id}_{secrets.token_hex(32)}"
+    insert = KEYS.insert().values(
+        id=id,
+        scope=scope,
+        label=label,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        revoked=False,
+        sha256=digest(secret.encode()),
+    )
+    connection.execute(insert)
+    return secret

@@ -1,23 +1,21 @@
 """Who may run a job.
 
-Every write names its lease, and does nothing once that has ended. So a process that stalls, or
-whose clock is wrong, can waste work but cannot store it twice.
+Every write names its lease, and does nothing once that has ended. So a process that stalls can
+waste work, but cannot store it twice.
 """
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from storage.catalog import JOB_CALLS, JOBS, new_id, transaction
+from storage.dialects import NOW
 from storage.jobs import Jobs
 from storage.shelf import Addition
 
-_HAS_LAPSED = (JOBS.c.state == "running") & (
-    JOBS.c.held_until < sa.bindparam("now", callable_=time.time)
-)
-_IS_FREE = (JOBS.c.state == "queued") | _HAS_LAPSED
+_IS_DUE = JOBS.c.held_until.is_(None) | (JOBS.c.held_until < NOW)
+_IS_FREE = ((JOBS.c.state == "queued") | (JOBS.c.state == "running")) & _IS_DUE
 _OLDEST_FREE = JOBS.select().where(_IS_FREE).order_by(JOBS.c.serial).limit(1)
 
 
@@ -49,7 +47,9 @@ class Leases:
                     JOBS.c.id == row.id, JOBS.c.losses == row.losses, _IS_FREE
                 )
                 values = {"state": "running", "holder": holder, "losses": losses, "progress": 0}
-                if connection.execute(taking, values | _lasting(seconds)).rowcount:
+                if connection.execute(
+                    taking.values(document=None, **values, **_lasting(seconds))
+                ).rowcount:
                     call = sa.select(JOB_CALLS.c.document).where(JOB_CALLS.c.id == row.id)
                     document = connection.execute(call).scalar_one()
                     return Lease(row.id, holder, row.kind, document, losses)
@@ -62,7 +62,13 @@ class Leases:
         self._update(lease, progress=progress, **_lasting(seconds))
 
     def give_back(self, lease: Lease, losses: int) -> None:
-        self._update(lease, state="queued", holder=None, losses=losses, progress=0)
+        self._update(lease, state="queued", holder=None, held_until=None, losses=losses, progress=0)
+
+    def postpone(self, lease: Lease, seconds: float, problem: bytes) -> None:
+        """Queue a job that an outage stopped, saying why. That costs it no attempt."""
+        self._update(
+            lease, state="queued", holder=None, progress=0, document=problem, **_lasting(seconds)
+        )
 
     def succeed(self, lease: Lease, result: bytes, additions: Sequence[Addition]) -> None:
         """Store the result and all that the job made, if the lease still holds."""
@@ -76,8 +82,8 @@ class Leases:
     def _update(self, lease: Lease, **values: object) -> None:
         held = JOBS.update().where(JOBS.c.id == lease.job, JOBS.c.holder == lease.holder)
         with transaction(self.engine) as connection:
-            connection.execute(held, values)
+            connection.execute(held.values(values))
 
 
 def _lasting(seconds: float) -> dict[str, object]:
-    return {"held_until": time.time() + seconds}
+    return {"held_until": NOW + seconds}

@@ -49,7 +49,7 @@ class Models:
         """Give back the `plain` that was added."""
         digest = self.shelf.entries.get(id, "sha256")
         try:
-            content = self.shelf.files.path(id).read_bytes()
+            content = self.shelf.files.read(id)
         except FileNotFoundError:
             content = b""
         # Loading can run code, so the very bytes that were checked are the ones loaded.

@@ -1,7 +1,6 @@
 """Which model each `name@version` and `name@alias` stands for."""
 
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +11,7 @@ import sqlalchemy as sa
 from schemas.errors import NotFoundError, listing
 from schemas.releases import DEFAULT, ID, LATEST, Alias, AliasHistory, Move
 from storage.catalog import ALIAS_MOVES, ALIASES, MODELS, transaction
+from storage.dialects import NOW
 
 _LONGEST_HISTORY = 1000
 
@@ -32,10 +32,7 @@ _BY_VERSION = _OF_NAME.where(MODELS.c.version == sa.bindparam("version"))
 _BY_ALIAS = _OF_NAME.join(ALIASES).where(ALIASES.c.alias == sa.bindparam("alias"))
 _LATEST = _OF_NAME.order_by(MODELS.c.version.desc()).limit(1)
 _ALIASES = (
-    sa.select(ALIASES, MODELS.c.version)
-    .join(MODELS)
-    .where(ALIASES.c.name == sa.bindparam("name"))
-    .order_by(ALIASES.c.alias)
+    sa.select(ALIASES, MODELS.c.version).join(MODELS).where(ALIASES.c.name == sa.bindparam("name"))
 )
 
 
@@ -80,7 +77,7 @@ class Releases:
 
     def point(self, name: str, alias: str, version: int) -> AliasHistory:
         try:
-            with transaction(self.engine) as connection:
+            with transaction(self.engine, alone=True) as connection:
                 target = _find(connection, f"{name}@{version}")
                 now = connection.execute(_BY_ALIAS, {"name": name, "alias": alias}).first()
                 if now is None or now.id != target.id:
@@ -91,7 +88,7 @@ class Releases:
 
     def remove(self, name: str, alias: str) -> None:
         removal = ALIASES.delete().where(ALIASES.c.name == name, ALIASES.c.alias == alias)
-        with transaction(self.engine) as connection:
+        with transaction(self.engine, alone=True) as connection:
             if not connection.execute(removal).rowcount:
                 raise _no_alias(name, alias)
             _record(connection, name, alias)
@@ -123,7 +120,9 @@ def _find(connection: sa.Connection, reference: str) -> Release:
 
 
 def _aliases(connection: sa.Connection, name: str) -> list[Alias]:
-    return [Alias(**row) for row in connection.execute(_ALIASES, {"name": name}).mappings()]
+    rows = connection.execute(_ALIASES, {"name": name}).mappings()
+    # PostgreSQL would sort by its locale.
+    return sorted((Alias(**row) for row in rows), key=lambda each: each.alias)
 
 
 def _point(connection: sa.Connection, alias: str, target: Release) -> None:
@@ -132,8 +131,8 @@ def _point(connection: sa.Connection, alias: str, target: Release) -> None:
 
 
 def _record(connection: sa.Connection, name: str | None, alias: str, **target: object) -> None:
-    move = {"name": name, "alias": alias, "moved": time.time(), **target}
-    connection.execute(ALIAS_MOVES.insert(), move)
+    move = {"name": name, "alias": alias, **target}
+    connection.execute(ALIAS_MOVES.insert().values(moved=NOW), move)
 
 
 def _history(connection: sa.Connection, name: str, alias: str) -> AliasHistory:

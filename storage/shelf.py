@@ -5,7 +5,6 @@ that adds its row, and from the commit that deletes its row until it is swept. N
 ever removed, because to a new or restored catalog every file would look like an orphan.
 """
 
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,16 +15,17 @@ import sqlalchemy as sa
 
 from schemas.errors import UnavailableError
 from storage.catalog import METADATA, PENDING, Entries, transaction
-from storage.files import Chunks, Folder
+from storage.dialects import NOW
+from storage.files import Chunks, Files
 from storage.hashing import sha256_during
 from storage.releases import insert_version
 
 LEASE_SECONDS = 3600
 """The time that a writer has, from its note to its commit."""
 
-_SETTLE = PENDING.delete().where(
-    PENDING.c.id == sa.bindparam("id"), PENDING.c.expires > sa.bindparam("now")
-)
+_SWEPT_TOGETHER = 500
+
+_SETTLE = PENDING.delete().where(PENDING.c.id == sa.bindparam("id"), PENDING.c.expires > NOW)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ def insert(connection: sa.Connection, additions: Iterable[Addition]) -> bytes:
             document = insert_version(connection, each.row, document)
         else:
             connection.execute(METADATA.tables[each.table].insert(), each.row)
-        if not connection.execute(_SETTLE, {"id": each.row["id"], "now": time.time()}).rowcount:
+        if not connection.execute(_SETTLE, {"id": each.row["id"]}).rowcount:
             raise UnavailableError(
                 "storage_unavailable", "Saving a file took too long. Try again later."
             )
@@ -55,7 +55,7 @@ def insert(connection: sa.Connection, additions: Iterable[Addition]) -> bytes:
 @dataclass(frozen=True, slots=True)
 class Shelf:
     entries: Entries
-    files: Folder
+    files: Files
     withheld: list[Addition] | None = None
     """Where new rows go instead, if it is for another process to commit them."""
 
@@ -67,8 +67,8 @@ class Shelf:
         """
         self.files.require_room(size)
         with transaction(self.entries.engine) as connection:
-            self._note(connection, id, time.time() + LEASE_SECONDS)
-        return sha256_during(partial(self.files.write, id), chunks, size)
+            self._note(connection, id, NOW + LEASE_SECONDS)
+        return sha256_during(partial(self.files.write, id, size=size), chunks, size)
 
     def commit(self, *rows: Mapping[str, object]) -> None:
         """Add the rows of files that were written: all of them, or none."""
@@ -82,6 +82,9 @@ class Shelf:
     def abandon(self, id: str) -> None:
         """Give a failed save's space back. A commit that reports a failure may yet have held."""
         with suppress(UnavailableError):
+            with transaction(self.entries.engine) as connection:
+                # It may even be under way still, and then holds the note until it ends.
+                connection.execute(PENDING.select().where(PENDING.c.id == id).with_for_update())
             if self.entries.find(id, "id") is None:
                 self.files.delete(id)
 
@@ -89,7 +92,12 @@ class Shelf:
         with transaction(self.entries.engine) as connection:
             if not self.drop_row(connection, id):
                 raise self.entries.absent(id)
-        self.files.delete(id)
+        self.remove_file(id)
+
+    def remove_file(self, id: str) -> None:
+        """The row is gone, so the delete has held, and a sweep will do what this cannot."""
+        with suppress(UnavailableError):
+            self.files.delete(id)
 
     def drop_row(self, connection: sa.Connection, id: str) -> bool:
         """Leave a file to be swept, and say whether there was one."""
@@ -101,13 +109,20 @@ class Shelf:
 
     def sweep(self) -> None:
         """Remove the files whose leases ran out. No row can be committed for them any more."""
-        expired = (PENDING.c.shelf == self.entries.table.name) & (PENDING.c.expires < time.time())
+        expired = (PENDING.c.shelf == self.entries.table.name) & (PENDING.c.expires < NOW)
         with transaction(self.entries.engine) as connection:
-            if connection.scalar(sa.select(sa.exists().where(expired))):
-                ids = connection.scalars(PENDING.delete().where(expired).returning(PENDING.c.id))
-                for id in ids.all():
-                    self.files.delete(id)
+            if not connection.scalar(sa.select(sa.exists().where(expired))):
+                return
+            # This waits for a commit that was just in time, and holds if the clock goes back.
+            ending = PENDING.update().where(expired).values(expires=0).returning(PENDING.c.id)
+            ids = connection.scalars(ending).all()
+        for start in range(0, len(ids), _SWEPT_TOGETHER):
+            some = ids[start : start + _SWEPT_TOGETHER]
+            for id in some:
+                self.files.delete(id)
+            with transaction(self.entries.engine) as connection:
+                connection.execute(PENDING.delete().where(PENDING.c.id.in_(some)))
 
-    def _note(self, connection: sa.Connection, id: str, expires: float) -> None:
-        note = {"id": id, "shelf": self.entries.table.name, "expires": expires}
-        connection.execute(PENDING.insert(), note)
+    def _note(self, connection: sa.Connection, id: str, expires: object) -> None:
+        shelf = self.entries.table.name
+        connection.execute(PENDING.insert().values(id=id, shelf=shelf, expires=expires))

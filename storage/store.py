@@ -1,4 +1,4 @@
-"""Everything that the service keeps, under one folder."""
+"""Everything that the service keeps: a catalog, and the files that it names."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,41 +13,52 @@ from storage.catalog import (
     MODELS,
     Entries,
     new_id,
-    open_catalog,
     transaction,
 )
 from storage.datasets import Datasets
-from storage.files import Folder, make_folder
+from storage.extras import extra
+from storage.files import Files, Folder, make_folder
 from storage.jobs import Jobs
 from storage.keys import Keys
 from storage.leases import Leases
 from storage.models import Models
+from storage.opening import CATALOG_FILE, connect, migrate, pair
 from storage.releases import Releases
 from storage.scratch import Scratch
 from storage.shelf import Addition, Shelf, insert
 
-__all__ = ["Store", "new_id"]
-
-CATALOG_FILE = "catalog.sqlite"
+__all__ = ["CATALOG_FILE", "Store", "new_id"]
 
 
 class Store:
-    """The datasets and models in `data_dir`. Any number of threads and processes may share it."""
+    """Datasets, models, jobs and keys. Any number of threads and processes may share them."""
 
     def __init__(
-        self, data_dir: Path, withheld: list[Addition] | None = None, memory: int = 2**30
+        self,
+        data_dir: Path,
+        withheld: list[Addition] | None = None,
+        memory: int = 2**30,
+        catalog_url: str | None = None,
+        files_url: str | None = None,
     ) -> None:
-        """With `withheld`, new files are written, but their rows are left there for `commit`.
+        """The catalog and the files are in `data_dir`, unless they are given URLs.
 
-        `memory` is the bytes that one call may use.
+        `withheld` is for a worker: new files are written, but their rows are left there for its
+        parent to `commit`. `memory` is the bytes that one call may use.
         """
-        self.root = root = data_dir.absolute()
-        self.scratch = Scratch(make_folder(root / "scratch"))
-        self._engine = open_catalog(root / CATALOG_FILE)
+        self.root = data_dir.absolute()
+        self.scratch = Scratch(make_folder(self.root / "scratch"))
+        self._files_url = files_url
+        self._engine = connect(self.root, catalog_url)
+        self.marks = self._files("", ".mark")
+        # A worker's parent has seen to this, and a worker must be able to start in an outage.
+        if withheld is None:
+            migrate(self._engine)
+            self.id = pair(self._engine, self.marks)
 
         def shelf(table: sa.Table, suffix: str) -> Shelf:
-            folder = Folder(make_folder(root / table.name), suffix)
-            return Shelf(Entries(self._engine, table), folder, withheld)
+            files = self._files(f"{table.name}/", suffix)
+            return Shelf(Entries(self._engine, table), files, withheld)
 
         datasets, models = shelf(DATASETS, ".columns"), shelf(MODELS, ".joblib")
         uploads = shelf(JOB_UPLOADS, ".upload")
@@ -82,3 +93,10 @@ class Store:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _files(self, prefix: str, suffix: str) -> Files:
+        if self._files_url is None:
+            return Folder(make_folder(self.root / prefix), suffix)
+        with extra("s3", "GAMSERVE_FILES_URL"):
+            from storage.bucket import Bucket
+        return Bucket(self._files_url, prefix, suffix, self.scratch)

@@ -38,7 +38,7 @@ class Call(Schema):
         return self.model_dump_json(exclude=local, exclude_unset=True, round_trip=True).encode()
 
     @classmethod
-    def restore(cls, saved: bytes, upload: Path, limit_mb: int) -> Self:
+    def restore(cls, saved: bytes, upload: Path | None, limit_mb: int) -> Self:
         fields = orjson.loads(saved)
         if "source" in fields:
             fields["source"] |= {"content": upload, "limit_mb": limit_mb}

@@ -87,12 +87,13 @@ def _check(running: Runtime, call: Call) -> None:
 
 
 async def _ended(running: Runtime, job: Job) -> Job:
-    while job.finished is None:
+    """A job that is waiting out an outage goes on, but its caller hears of that at once."""
+    while True:
         news = running.runner.next_news()
         job = await run_in_threadpool(running.store.jobs.get, job.id)
-        if job.finished is None:
-            await poll(news)
-    return job
+        if job.finished or job.error:
+            return job
+        await poll(news)
 
 
 def _outcome(job: Job, status: int) -> Response:

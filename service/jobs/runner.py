@@ -6,11 +6,13 @@ This stays out of the requests' threads, where a lease could lapse while its ren
 import asyncio
 import logging
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import NoReturn
 
 from schemas.errors import ServiceError, UnavailableError
+from service.jobs.call import FileCall
 from service.jobs.kinds import KINDS
 from service.jobs.race import unless
 from service.problems import refusal
@@ -19,10 +21,14 @@ from service.worker_process import LostError, Product
 from service.workers import ATTEMPTS, Pool, Worker
 from service.workshop import Workshop
 from storage.leases import Lease
+from storage.outages import REST_SECONDS, OutageError
 from storage.store import Store
 
 POLL_SECONDS = 0.2
 """How often the catalog is asked what other processes have done."""
+
+OUTAGE_SECONDS = 2 * REST_SECONDS
+"""By when every process has noticed that an outage is over."""
 
 _LOG = logging.getLogger("uvicorn.error")
 
@@ -37,6 +43,7 @@ class Runner:
         self._leases = store.leases
         self._pool = pool
         self._settings = settings
+        self._was_down = False
         self._news = asyncio.Event()
         self._attempts: set[asyncio.Task[None]] = set()
         self._dispatching = asyncio.create_task(self._dispatch())
@@ -63,15 +70,26 @@ class Runner:
     async def _dispatch(self) -> None:
         while True:
             news = self.next_news()
-            with suppress(UnavailableError):
-                if await asyncio.to_thread(self._leases.any_free):
-                    # A job is leased only once a worker is free for it, so others may take it.
-                    worker, leased = await self._pool.acquire(), asyncio.Event()
-                    attempt = asyncio.create_task(self._attempt(worker, leased))
-                    self._attempts.add(attempt)
-                    attempt.add_done_callback(self._attempts.discard)
-                    await leased.wait()
+            if await self._any_free():
+                # A job is leased only once a worker is free for it, so others may take it.
+                worker, leased = await self._pool.acquire(), asyncio.Event()
+                attempt = asyncio.create_task(self._attempt(worker, leased))
+                self._attempts.add(attempt)
+                attempt.add_done_callback(self._attempts.discard)
+                await leased.wait()
             await poll(news)
+
+    async def _any_free(self) -> bool:
+        try:
+            is_any = await asyncio.to_thread(self._leases.any_free)
+        except UnavailableError:
+            self._was_down = True
+            return False
+        if self._was_down:
+            # Nobody could renew a lease meanwhile, so their holders get the time to.
+            self._was_down = False
+            await asyncio.sleep(OUTAGE_SECONDS)
+        return is_any
 
     async def _attempt(self, worker: Worker, leased: asyncio.Event) -> None:
         try:
@@ -98,9 +116,9 @@ class Runner:
             await asyncio.to_thread(self._leases.give_back, lease, lease.losses)
             raise
         except Exception as error:
-            await asyncio.to_thread(self._fail, lease, error)
+            await _despite_outages(partial(self._fail, lease, error))
         else:
-            await asyncio.to_thread(self._succeed, lease, product)
+            await self._succeed(lease, product)
 
     async def _hold(self, lease: Lease, worker: Worker) -> NoReturn:
         """Keep the lease, and raise once it is gone. Reading is cheap, and writing is not."""
@@ -114,13 +132,19 @@ class Runner:
                     await asyncio.to_thread(self._leases.renew, lease, seconds, worker.progress)
                     renewed = time.monotonic()
 
-    def _succeed(self, lease: Lease, product: Product) -> None:
+    async def _succeed(self, lease: Lease, product: Product) -> None:
+        succeed = partial(self._leases.succeed, lease, product.reply, product.additions)
         try:
-            self._leases.succeed(lease, product.reply, product.additions)
-        finally:
-            self._store.abandon(product.additions)
+            await _despite_outages(succeed)
+        except Exception:  # Not a cancellation, whose thread may be about to commit.
+            await asyncio.to_thread(self._store.abandon, product.additions)
+            raise
+        await asyncio.to_thread(self._store.abandon, product.additions)
 
     def _fail(self, lease: Lease, error: Exception) -> None:
+        if isinstance(error, OutageError):
+            self._leases.postpone(lease, OUTAGE_SECONDS, bytes(refusal(error).body))
+            return
         if isinstance(error, LostError) and lease.losses + 1 < ATTEMPTS:
             self._leases.give_back(lease, lease.losses + 1)
             return
@@ -130,12 +154,21 @@ class Runner:
         self._leases.fail(lease, bytes(refusal(error).body))
 
 
+async def _despite_outages(settle: Callable[[], None]) -> None:
+    """Settling a job ends its lease, so doing it again after a lost answer changes nothing."""
+    while True:
+        with suppress(OutageError):
+            return await asyncio.to_thread(settle)
+        await asyncio.sleep(POLL_SECONDS)
+
+
 async def poll(news: asyncio.Event) -> None:
     with suppress(TimeoutError):
         await asyncio.wait_for(news.wait(), POLL_SECONDS)
 
 
 def _resume(lease: Lease, workshop: Workshop) -> bytes:
-    upload = workshop.store.jobs.uploads.files.path(lease.job)
-    limit_mb = workshop.settings.max_decompressed_mb
-    return KINDS[lease.kind].restore(lease.call, upload, limit_mb).run(workshop)
+    kind, limit_mb = KINDS[lease.kind], workshop.settings.max_decompressed_mb
+    uploads = workshop.store.jobs.uploads.files
+    with uploads.on_disk(lease.job) if issubclass(kind, FileCall) else nullcontext() as upload:
+        return kind.restore(lease.call, upload, limit_mb).run(workshop)

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `storage.catalog` hands it a connection that holds the write lock."""
+"""Alembic's entry point. `storage.opening` hands it a connection that holds the write lock."""
 
 from alembic import context
 

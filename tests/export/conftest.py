@@ -6,14 +6,14 @@ import psycopg
 import pytest
 
 from tests.export.databases import Database
-from tests.postgres import postgres
 
 
 @pytest.fixture(scope="session", params=["sqlite", "duckdb", "postgres"])
 def database(request):
     """The sessions' zones are odd, since no answer may depend on them."""
     if request.param == "postgres":
-        with postgres() as url, psycopg.connect(url, autocommit=True) as connection:
+        url = request.getfixturevalue("postgres").new_url()
+        with psycopg.connect(url, autocommit=True) as connection:
             connection.execute("SET TIME ZONE 'Asia/Kathmandu'")
             yield Database("postgres", connection)
     elif request.param == "duckdb":

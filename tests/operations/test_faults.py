@@ -43,7 +43,7 @@ def test_a_restart_sweeps_what_a_kill_left_half_done_and_nothing_else(tmp_path):
         assert eventually(lambda: list(server.data_dir.glob("scratch/*/*")))
         with closing(Store(server.data_dir)) as store:
             store.models.shelf.write(new_id(), [b"never committed"], 15)
-        kills.kill(server)
+        server.kill()
     unknown = server.data_dir / "models" / f"{new_id()}.joblib"
     unknown.write_bytes(b"from another catalog")
     for path in server.data_dir.glob("*/*"):

@@ -1,10 +1,24 @@
+from contextlib import closing
+
 import pytest
 
 from storage.store import Store
 
 
 @pytest.fixture
-def store(tmp_path):
-    opened = Store(tmp_path / "data")
-    yield opened
-    opened.close()
+def shared_urls(postgres, seaweed, monkeypatch):
+    for name, value in seaweed.environment.items():
+        monkeypatch.setenv(name, value)
+    return {"catalog_url": postgres.new_url(), "files_url": seaweed.new_url()}
+
+
+@pytest.fixture(params=["local", "shared"])
+def urls(request):
+    """Where a new store is: in its data folder, or in PostgreSQL and S3."""
+    return request.getfixturevalue("shared_urls") if request.param == "shared" else {}
+
+
+@pytest.fixture
+def store(tmp_path, urls):
+    with closing(Store(tmp_path / "data", **urls)) as opened:
+        yield opened

@@ -4,6 +4,7 @@ import pytest
 
 from storage.jobs import Idempotency
 from storage.store import Store
+from tests.storage.tampering import has_file
 
 LAPSED, LONG = -1, 60
 
@@ -13,9 +14,9 @@ def job(store):
     return store.jobs.add("fit", b"call", b"upload", Idempotency("key", "hash"), room=1)
 
 
-def make_dataset(store):
+def make_dataset(store, urls):
     withheld = []
-    with closing(Store(store.root, withheld)) as workers:
+    with closing(Store(store.root, withheld, **urls)) as workers:
         workers.datasets.add_json({"x": [1, 2]})
     return withheld
 
@@ -26,16 +27,26 @@ def test_a_job_has_one_holder_at_a_time(store, job):
     assert store.leases.take(LONG) is None
 
 
-def test_a_holder_that_was_replaced_can_change_nothing(store, job):
+def test_a_holder_that_was_replaced_can_change_nothing(store, urls, job):
     stale, fresh = store.leases.take(LAPSED), store.leases.take(LONG)
     assert (fresh.job, fresh.losses) == (job.id, 1)
-    store.leases.succeed(stale, b"{}", make_dataset(store))
+    store.leases.succeed(stale, b"{}", make_dataset(store, urls))
     store.leases.fail(stale, b"{}")
     store.leases.give_back(stale, 0)
     assert store.leases.is_held(fresh)
     assert store.datasets.page(10, None)[0] == []
-    store.leases.succeed(fresh, b"{}", make_dataset(store))
+    store.leases.succeed(fresh, b"{}", make_dataset(store, urls))
     assert len(store.datasets.page(10, None)[0]) == 1
+
+
+def test_a_postponed_job_says_why_and_waits_without_losing_an_attempt(store, job):
+    problem = b'{"title": "Down", "status": 503, "code": "storage_unavailable", "detail": "Wait."}'
+    store.leases.postpone(store.leases.take(LONG), LAPSED, problem)
+    assert store.jobs.get(job.id).error.code == "storage_unavailable"
+    again = store.leases.take(LONG)
+    assert (again.losses, store.jobs.get(job.id).error) == (0, None)
+    store.leases.postpone(again, LONG, problem)
+    assert store.leases.take(LONG) is None
 
 
 def test_only_a_finished_job_expires_and_its_key_goes_with_it(store, job):
@@ -44,4 +55,4 @@ def test_only_a_finished_job_expires_and_its_key_goes_with_it(store, job):
     store.jobs.cancel(job.id)
     store.jobs.expire(0)
     assert store.jobs.repeated(Idempotency("key", "other")) is None
-    assert list(store.jobs.uploads.files.root.iterdir()) == []
+    assert not has_file(store.jobs.uploads, job.id)

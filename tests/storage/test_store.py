@@ -1,6 +1,6 @@
 import hashlib
+import json
 import signal
-import sqlite3
 import subprocess
 import sys
 import tracemalloc
@@ -20,15 +20,18 @@ from storage import catalog
 from storage.store import Store, new_id
 from storage.tables import parse_json
 from tests.storage.reading import contents, refusal
+from tests.storage.tampering import execute, has_file, replace_file
 
 PACKAGE = Path(storage.__file__).parent
 TABLE = {"x": [1.5, None], "g": ["b", "a"], "ok": [True, None], "at": ["2024-01-01T10:00:00Z"] * 2}
+IN_A_FOLDER = pytest.mark.parametrize("urls", ["local"], indirect=True)
 ADD_THEN_DIE = """
-import pathlib, signal, sys
+import json, pathlib, signal, sys
 from storage.store import Store, new_id
 
 id = new_id()
-Store(pathlib.Path(sys.argv[1])).models.add(id, {"a": 1}, id.encode(), "dataset")
+store = Store(pathlib.Path(sys.argv[1]), **json.loads(sys.argv[2]))
+store.models.add(id, {"a": 1}, id.encode(), "dataset")
 signal.raise_signal(signal.SIGKILL)
 """
 
@@ -64,13 +67,12 @@ def test_a_fit_keeps_its_columns_when_the_dataset_is_deleted(store):
     table = store.datasets.load(id, TABLE)
     store.datasets.delete(id)
     assert contents(table) == TABLE
-    assert not store.datasets.shelf.files.path(id).exists()
+    assert not has_file(store.datasets.shelf, id)
 
 
 def test_a_truncated_dataset_is_reported(store):
     id = store.datasets.add_json(TABLE).id
-    path = store.datasets.shelf.files.path(id)
-    path.write_bytes(path.read_bytes()[:-9])
+    replace_file(store.datasets.shelf, id, store.datasets.shelf.files.read(id)[:-9])
     with pytest.raises(ServiceError, match="damaged"):
         store.datasets.load(id, ["x"])
 
@@ -82,7 +84,7 @@ def test_a_model_is_read_back_until_it_is_deleted(store):
     assert store.releases.find(id).id == id
     store.models.delete(id)
     assert store.models.page(1, None) == ([], None)
-    assert not store.models.shelf.files.path(id).exists()
+    assert not has_file(store.models.shelf, id)
 
 
 @pytest.mark.parametrize("value", [Path(), np.int64(1), np.array([None]), {1}])
@@ -91,16 +93,16 @@ def test_a_model_holds_only_plain_data(store, value):
         add_model(store, {"terms": [value]})
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"altered")])
-def test_a_damaged_model_is_reported_while_the_others_load(store, damage):
+@pytest.mark.parametrize("content", [None, b"altered"])
+def test_a_damaged_model_is_reported_while_the_others_load(store, content):
     damaged, sound = add_model(store), add_model(store)
-    damage(store.models.shelf.files.path(damaged))
+    replace_file(store.models.shelf, damaged, content)
     with pytest.raises(ServiceError, match="altered"):
         store.models.load(damaged)
     assert store.models.load(sound)
 
 
-@pytest.mark.parametrize("id", ["nothing", "../catalog", ""])
+@pytest.mark.parametrize("id", ["nothing", "../catalog", "", "\0"])
 def test_an_unknown_id_is_not_found(store, id):
     datasets, models = store.datasets, store.models
     for call in (datasets.get, datasets.delete, models.document, models.load, models.delete):
@@ -139,6 +141,17 @@ def test_a_file_is_written_and_hashed_as_its_chunks_come(store):
     assert digest == expected.hexdigest() == hashlib.sha256(stored).hexdigest()
 
 
+def test_chunks_that_fail_half_way_leave_no_file(store):
+    def chunks():
+        yield bytes(9 * 2**20)
+        raise InputError("invalid_file", "The table ends too soon.")
+
+    with pytest.raises(InputError):
+        store.datasets.shelf.write(id := new_id(), chunks(), 20 * 2**20)
+    assert not has_file(store.datasets.shelf, id)
+
+
+@IN_A_FOLDER
 def test_a_file_that_cannot_be_written_leaves_no_row(store):
     store.datasets.shelf.files.root.rmdir()
     with pytest.raises(UnavailableError):
@@ -146,15 +159,16 @@ def test_a_file_that_cannot_be_written_leaves_no_row(store):
     assert store.datasets.page(10, None) == ([], None)
 
 
-def test_processes_that_start_together_and_are_killed_lose_nothing(tmp_path):
-    command = [sys.executable, "-c", ADD_THEN_DIE, tmp_path / "new"]
+def test_processes_that_start_together_and_are_killed_lose_nothing(tmp_path, urls):
+    command = [sys.executable, "-c", ADD_THEN_DIE, tmp_path / "new", json.dumps(urls)]
     processes = [subprocess.Popen(command, cwd=PACKAGE.parent) for _ in range(3)]
     assert [process.wait(60) for process in processes] == [-signal.SIGKILL] * 3
-    with closing(Store(tmp_path / "new")) as store:
+    with closing(Store(tmp_path / "new", **urls)) as store:
         ids, _ = store.models.page(10, None)
         assert [store.models.load(id.decode()) for id in ids] == [{"a": 1}] * 3
 
 
+@IN_A_FOLDER
 def test_the_catalog_uses_a_synced_rollback_journal(store):
     with store.models.shelf.entries.engine.connect() as connection:
         assert connection.scalar(sa.text("PRAGMA journal_mode")) == "persist"
@@ -167,12 +181,10 @@ def test_the_migrations_build_the_tables_that_the_code_declares(store):
         assert compare_metadata(MigrationContext.configure(connection), catalog.METADATA) == []
 
 
-def test_a_catalog_from_a_newer_version_is_refused(tmp_path):
-    Store(tmp_path).close()
-    with closing(sqlite3.connect(tmp_path / "catalog.sqlite")) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+def test_a_catalog_from_a_newer_version_is_refused(store, urls):
+    execute(store, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(UnavailableError, match="newer"):
-        Store(tmp_path)
+        Store(store.root, **urls)
 
 
 def test_tables_that_are_added_together_are_all_kept_or_none_is(store):
@@ -180,7 +192,9 @@ def test_tables_that_are_added_together_are_all_kept_or_none_is(store):
     with pytest.raises(InputError):
         store.datasets.add_all(tables)
     assert store.datasets.page(10, None) == ([], None)
-    assert list(store.datasets.shelf.files.root.iterdir()) == []
+    with store.keys.engine.connect() as connection:
+        (written,) = connection.scalars(sa.select(catalog.PENDING.c.id))
+    assert not has_file(store.datasets.shelf, written)
 
 
 def test_a_subset_without_the_stray_word_is_still_known_to_be_mixed():

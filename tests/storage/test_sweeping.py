@@ -5,24 +5,24 @@ from contextlib import closing
 import pytest
 
 from schemas.errors import UnavailableError
-from soak.kills import end_leases
 from storage.store import CATALOG_FILE, Store, new_id
+from tests.storage.tampering import end_leases, has_file, replace_file
 
 
 def test_a_pending_file_is_swept_only_once_its_lease_has_run_out(store):
     shelf, id = store.datasets.shelf, new_id()
     shelf.write(id, [b"rows"], 4)
     store.sweep()
-    assert shelf.files.path(id).exists()
-    end_leases(store.root)
+    assert has_file(shelf, id)
+    end_leases(store)
     store.sweep()
-    assert not shelf.files.path(id).exists()
+    assert not has_file(shelf, id)
 
 
 def test_a_writer_whose_lease_ran_out_cannot_commit(store):
     shelf, id = store.datasets.shelf, new_id()
     shelf.write(id, [b"rows"], 4)
-    end_leases(store.root)
+    end_leases(store)
     with pytest.raises(UnavailableError):
         shelf.commit({"id": id, "document": b"{}"})
     assert shelf.entries.find(id, "id") is None
@@ -31,10 +31,9 @@ def test_a_writer_whose_lease_ran_out_cannot_commit(store):
 def test_a_file_that_outlives_its_deleted_row_is_swept(store):
     id = store.datasets.add_json({"x": [1]}).id
     store.datasets.delete(id)
-    path = store.datasets.shelf.files.path(id)
-    path.write_bytes(b"as if the process had died before removing it")
+    replace_file(store.datasets.shelf, id, b"as if the process had died before removing it")
     store.sweep()
-    assert not path.exists()
+    assert not has_file(store.datasets.shelf, id)
 
 
 @pytest.mark.parametrize("is_restored", [False, True])
@@ -47,7 +46,7 @@ def test_a_new_or_restored_catalog_sweeps_no_file_that_it_does_not_know(tmp_path
     if is_restored:
         earlier.rename(catalog)
     with closing(Store(tmp_path)) as store:
-        end_leases(tmp_path)
+        end_leases(store)
         store.sweep()
     assert path.exists()
 

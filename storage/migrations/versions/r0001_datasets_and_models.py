@@ -6,18 +6,20 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+SERIAL = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
 
 def upgrade() -> None:
     op.create_table(
         "datasets",
-        sa.Column("serial", sa.Integer, primary_key=True),
+        sa.Column("serial", SERIAL, primary_key=True),
         sa.Column("id", sa.String, nullable=False, unique=True),
         sa.Column("document", sa.LargeBinary, nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_table(
         "models",
-        sa.Column("serial", sa.Integer, primary_key=True),
+        sa.Column("serial", SERIAL, primary_key=True),
         sa.Column("id", sa.String, nullable=False, unique=True),
         sa.Column("name", sa.String),
         sa.Column("version", sa.Integer),
@@ -40,7 +42,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "alias_moves",
-        sa.Column("serial", sa.Integer, primary_key=True),
+        sa.Column("serial", SERIAL, primary_key=True),
         sa.Column("name", sa.String, nullable=False, index=True),
         sa.Column("alias", sa.String, nullable=False),
         sa.Column("version", sa.Integer),
@@ -64,7 +66,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "jobs",
-        sa.Column("serial", sa.Integer, primary_key=True),
+        sa.Column("serial", SERIAL, primary_key=True),
         sa.Column("id", sa.String, nullable=False, unique=True),
         sa.Column("kind", sa.String, nullable=False),
         sa.Column("state", sa.String, nullable=False, index=True),

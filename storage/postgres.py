@@ -1,0 +1,70 @@
+"""Connections to a catalog in PostgreSQL, none of which waits long for it."""
+
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import psycopg
+import sqlalchemy as sa
+from psycopg.abc import PQGen
+from psycopg.conninfo import conninfo_to_dict
+
+from schemas.errors import ServiceError
+from storage.outages import Breaker
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 5
+"""For a place in the pool, for a new connection, and for each statement."""
+
+_DEFAULTS: dict[str, Any] = {"connect_timeout": PATIENCE_SECONDS, "application_name": "gamserve"}
+
+# A replica that freezes in a transaction must not keep its locks from the others.
+_SESSION = f"SET idle_in_transaction_session_timeout = '{2 * PATIENCE_SECONDS}s'"
+
+
+class _Connection(psycopg.Connection[Any]):
+    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+        """libpq would wait for ever on a frozen server, whose kernel still answers keep-alives."""
+        try:
+            return super().wait(gen, interval, PATIENCE_SECONDS)
+        except psycopg.OperationalError as error:
+            if error.sqlstate is None:
+                self.close()
+            raise
+
+
+def engine(url: str) -> sa.Engine:
+    options = _DEFAULTS | _parse(url)
+    breaker = Breaker("The catalog", psycopg.OperationalError)
+
+    # A connection that fails empties the pool, so every later call comes through here.
+    def connect() -> _Connection:
+        with breaker.call():
+            connection = _Connection.connect(**options)
+            connection.execute(_SESSION)
+            connection.commit()
+        return connection
+
+    return sa.create_engine(
+        "postgresql+psycopg://",
+        creator=connect,
+        isolation_level="READ COMMITTED",
+        pool_size=4,
+        max_overflow=4,
+        pool_timeout=PATIENCE_SECONDS,
+        pool_pre_ping=True,
+    )
+
+
+def _parse(url: str) -> dict[str, Any]:
+    """libpq's errors quote what it took for a host, port or database, which may be a password."""
+    with suppress(psycopg.ProgrammingError, UnicodeError):
+        if url.startswith(("postgresql://", "postgres://")):
+            options = conninfo_to_dict(url)
+            if not any("@" in str(options.get(part)) for part in ("host", "port", "dbname")):
+                return options
+    raise ServiceError(
+        "invalid_setting",
+        "GAMSERVE_CATALOG_URL is not of the form postgresql://user:password@host:port/database. "
+        "In a password, write @ as %40, / as %2F and % as %25.",
+    )
