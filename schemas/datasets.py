@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, cast, get_args
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from schemas.base import Notice, Position, Schema, optional
 from schemas.table import ColumnType
@@ -115,3 +115,15 @@ class Dataset(Schema):
     """When it was stored."""
     sha256: str
     """A hash of the names, types and values: the same for one table in any format."""
+
+
+class ConcatenationRequest(Schema):
+    """Datasets to store end to end, as one."""
+
+    parts: list[str] = Field(min_length=1, max_length=500)
+    """Their ids, in order. Columns are matched by name, and have the first part's order."""
+
+
+class DownloadQuery(Schema):
+    format: Literal["csv", "parquet", "arrow"] = "csv"
+    """The kind of file."""

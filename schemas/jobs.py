@@ -15,8 +15,8 @@ class Job(Schema):
     id: str
     """The job's id."""
     kind: str
-    """The call: `upload`, `split`, `fit`, `evaluate`, `evaluate_file`, `cross_validate`, `diagnose`
-    or `compare`."""
+    """The call: `upload`, `concatenate`, `split`, `fit`, `predict`, `evaluate`, `evaluate_file`,
+    `cross_validate`, `diagnose` or `compare`."""
     state: JobState
     """`queued` or `running`, and then for good `succeeded`, `failed` or `cancelled`."""
     progress: float

@@ -71,6 +71,17 @@ class PredictReply(ModelReply):
     """What the caller should know about the answers."""
 
 
+class ScoredDataset(ModelReply):
+    """The result of a job that predicts a dataset's rows."""
+
+    dataset: str
+    """The id of a new dataset, with the columns of a reply in CSV."""
+    rows: int
+    """Its number of rows."""
+    warnings: list[Notice]
+    """What the caller should know about the answers."""
+
+
 class EffectReply(Effect, ModelReply):
     """A term's curve with its band. Each list has one entry per point."""
 

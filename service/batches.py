@@ -2,27 +2,44 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 from fastapi import Response
 
 import fitting
-from schemas.errors import InputError
+from schemas.errors import InputError, TooLargeError
 from schemas.messages import PredictQuery, PredictRequest
 from schemas.prediction import Predictions, PredictOptions
 from service import metrics
 from service.bodies import encode, json_reply
 from service.loading import Loaded
-from service.table_replies import table_reply
+from service.scoring import reply_width, score
+from service.table_replies import FORMATS, reply_headers, table_reply
 from service.workshop import Workshop
-from storage.store import Store
-from storage.tables import Batch, Source, count_rows, kept_values, read_as, read_file_as
-from storage.tables.writing import from_column
+from storage.datasets import Datasets
+from storage.tables import (
+    Batch,
+    OpenRows,
+    Source,
+    Spool,
+    count_rows,
+    kept_values,
+    open_file_as,
+    read_as,
+)
+from storage.tables.writing import write_columns
+from storage.tables.written import from_column, from_floats
 
 FEW_ROWS = 500
+FEW_VALUES = 1_000_000
+"""The most that the serving process reads and answers for a stored dataset."""
+_VALUE_BYTES = 64
+"""What a value takes on its way through a reply that is made whole: as floats, and as text."""
 
 Kept = Mapping[str, pl.Series | list[Any]]
+Asked = PredictRequest | PredictQuery
 
 
 def is_quick(request: PredictRequest) -> bool:
@@ -32,8 +49,24 @@ def is_quick(request: PredictRequest) -> bool:
     return request.data is not None and len(request.data) <= FEW_ROWS
 
 
+def count_values(loaded: Loaded, rows: int, asked: Asked) -> int:
+    return rows * (len(loaded.model.inputs) + len(asked.keep) + reply_width(loaded.model, asked))
+
+
+def require_room(loaded: Loaded, rows: int, asked: Asked, memory: int) -> None:
+    """Refuse a reply that has to be made whole, unless it fits."""
+    if count_values(loaded, rows, asked) * _VALUE_BYTES > memory:
+        metrics.count_rows(loaded.name, refused=rows)
+        raise TooLargeError(
+            "reply_too_large",
+            f"The answers for {rows:,} rows do not fit in memory as one reply. Name a dataset and "
+            "send Prefer: respond-async, for a job that stores them as a new dataset; or, with a "
+            "dataset or a file, Accept CSV, Parquet or Arrow.",
+        )
+
+
 def predictions(loaded: Loaded, batch: Batch, options: PredictOptions) -> Predictions:
-    """Every interface predicts through here, so that all rows are counted."""
+    """Every interface predicts through here or `score`, so that all rows are counted."""
     with counting_refusal(loaded, batch.rows):
         found = fitting.predict(loaded.model, batch.table, options, batch.rows)
     found.warnings[:0] = batch.warnings
@@ -42,32 +75,68 @@ def predictions(loaded: Loaded, batch: Batch, options: PredictOptions) -> Predic
     return found
 
 
-def predict(store: Store, loaded: Loaded, request: PredictRequest, accept: str | None) -> Response:
-    """Answer for a dataset, or for rows in JSON. No `accept` means JSON."""
-    inputs, dataset, rows = loaded.model.inputs, request.dataset, request.data or []
-    count = count_rows(rows) if dataset is None else store.datasets.get(dataset).rows
-    kept: Kept
+def predict_inline(
+    loaded: Loaded, request: PredictRequest, accept: str | None, memory: int
+) -> Response:
+    """No `accept` means JSON."""
+    rows = request.data or []
+    count = count_rows(rows)
+    if count > FEW_ROWS:
+        require_room(loaded, count, request, memory)
     with counting_refusal(loaded, count):
-        if dataset is None:
-            table, kept = read_as(rows, inputs), kept_values(rows, request.keep)
-        else:
-            table = store.datasets.load_as(dataset, inputs)
-            columns = store.datasets.load(dataset, request.keep)
-            kept = {name: from_column(column) for name, column in columns.items()}
+        table, kept = read_as(rows, loaded.model.inputs), kept_values(rows, request.keep)
     return _reply(loaded, Batch(table, count, []), kept, request, accept)
 
 
-def predict_file(
-    loaded: Loaded, source: Source, query: PredictQuery, accept: str | None
+def predict_whole(
+    datasets: Datasets, loaded: Loaded, origin: str | Source, asked: Asked, accept: str | None
 ) -> Response:
-    batch = read_file_as(source, loaded.model.inputs, keep=query.keep)
-    return _reply(loaded, batch, batch.kept, query, accept)
+    """Answer for a dataset, by its id, or for a file."""
+    with datasets.spool() as spool:
+        rows = _open(datasets, loaded, origin, asked, spool)
+        require_room(loaded, rows.rows, asked, spool.memory)
+        with counting_refusal(loaded, rows.rows):
+            batch = rows.read()
+        kept = {name: column(slice(None)) for name, column in rows.kept.items()}
+        return _reply(loaded, batch, kept, asked, accept)
 
 
-def predict_in_worker(
-    reference: str, source: Source, query: PredictQuery, accept: str | None, workshop: Workshop
+def json_in_worker(
+    reference: str, origin: str | Source, asked: Asked, workshop: Workshop
 ) -> Response:
-    return predict_file(workshop.load(reference), source, query, accept)
+    return predict_whole(workshop.store.datasets, workshop.load(reference), origin, asked, None)
+
+
+def file_in_worker(
+    reference: str, origin: str | Source, asked: Asked, accept: str, path: Path, workshop: Workshop
+) -> dict[str, str]:
+    loaded, datasets = workshop.load(reference), workshop.store.datasets
+    with datasets.spool() as spool:
+        rows = _open(datasets, loaded, origin, asked, spool)
+        # A file's rows are in this worker's scratch, which a cluster cannot read.
+        mapper = workshop.map if isinstance(origin, str) else map
+        with counting_refusal(loaded, rows.rows):
+            answers, warnings = score(
+                loaded, rows.table, rows.rows, asked, rows.kept, spool, mapper
+            )
+        columns = {
+            name: from_floats(each.values) if each.type == "number" else from_column(each)
+            for name, each in answers.items()
+        }
+        write_columns({**rows.kept, **columns}, rows.rows, FORMATS[accept], path, spool.batch)
+    return reply_headers(loaded.id, rows.warnings + warnings)
+
+
+def _open(
+    datasets: Datasets, loaded: Loaded, origin: str | Source, asked: Asked, spool: Spool
+) -> OpenRows:
+    inputs = loaded.model.inputs
+    if isinstance(origin, Source):
+        return open_file_as(origin, spool, inputs, keep=asked.keep)
+    rows = datasets.get(origin).rows
+    with counting_refusal(loaded, rows):
+        table, kept = datasets.open_as(origin, inputs), datasets.open(origin, asked.keep)
+    return OpenRows(table, rows, [], {name: from_column(each) for name, each in kept.items()})
 
 
 def _reply(
@@ -75,9 +144,9 @@ def _reply(
 ) -> Response:
     """A `PredictReply` is written without copying its arrays into lists to build one."""
     found = predictions(loaded, batch, options)
-    answers = found.fields(options.scale)
     if accept is not None:
-        return table_reply(loaded.id, batch.rows, kept, answers, found, accept)
+        return table_reply(loaded.id, batch.rows, kept, found, options.scale, accept)
+    answers = found.fields(options.scale)
     if kept:
         answers["keep"] = {name: _listed(values) for name, values in kept.items()}
     notes = {"extrapolated": found.extrapolated, "warnings": found.warnings}

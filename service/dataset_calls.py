@@ -1,11 +1,17 @@
 """The long calls that make datasets."""
 
 import fitting
+from schemas.datasets import ConcatenationRequest
+from schemas.messages import PredictRequest, ScoredDataset
 from schemas.split import Split, SplitRequest
+from service.batches import counting_refusal
 from service.bodies import encode
 from service.jobs.call import Call, FileCall
+from service.scoring import score
 from service.workshop import Workshop
-from storage.tables import parse_file
+from storage.concatenation import reconcile
+from storage.subsets import subset
+from storage.tables import Parsed, parse_file
 
 
 class Upload(FileCall):
@@ -13,7 +19,22 @@ class Upload(FileCall):
     status = 201
 
     def run(self, workshop: Workshop) -> bytes:
-        return workshop.store.datasets.add(parse_file(self.source)).model_dump_json().encode()
+        datasets = workshop.store.datasets
+        with datasets.spool() as spool:
+            return encode(datasets.add(parse_file(self.source, spool)))
+
+
+class Concatenate(Call):
+    kind = "concatenate"
+    status = 201
+
+    request: ConcatenationRequest
+
+    def check(self, workshop: Workshop) -> None:
+        reconcile([workshop.store.datasets.get(id) for id in self.request.parts])
+
+    def run(self, workshop: Workshop) -> bytes:
+        return encode(workshop.store.datasets.concatenate(self.request.parts))
 
 
 class SplitDataset(Call):
@@ -24,12 +45,14 @@ class SplitDataset(Call):
     request: SplitRequest
 
     def check(self, workshop: Workshop) -> None:
-        workshop.store.datasets.load(self.dataset, self.request.reads)
+        workshop.store.datasets.open(self.dataset, self.request.reads)
 
     def run(self, workshop: Workshop) -> bytes:
-        whole = workshop.store.datasets.load_whole(self.dataset)
-        held = fitting.held_out(self.request, whole.table(self.request.reads), whole.rows)
-        train, test = workshop.store.datasets.add_all(map(whole.subset, (~held, held)))
+        datasets = workshop.store.datasets
+        whole = datasets.open_whole(self.dataset)
+        guide = whole.pick(self.request.reads)
+        held = fitting.held_out(self.request, guide, whole.rows, datasets.memory)
+        train, test = datasets.add_all(subset(whole, held, mark) for mark in (False, True))
         split = Split(
             train=train.id,
             test=test.id,
@@ -38,3 +61,29 @@ class SplitDataset(Call):
             warnings=self.request.notices,
         )
         return encode(split)
+
+
+class Score(Call):
+    kind = "predict"
+    status = 201
+
+    model: str
+    request: PredictRequest
+
+    def check(self, workshop: Workshop) -> None:
+        inputs = [each.name for each in workshop.model(self.model).inputs]
+        workshop.store.datasets.open(self.request.dataset or "", [*inputs, *self.request.keep])
+
+    def run(self, workshop: Workshop) -> bytes:
+        loaded, datasets = workshop.load(self.model), workshop.store.datasets
+        source = datasets.get(self.request.dataset or "")
+        with datasets.spool() as spool, counting_refusal(loaded, source.rows):
+            table = datasets.open_as(source.id, loaded.model.inputs)
+            answers, warnings = score(
+                loaded, table, source.rows, self.request, self.request.keep, spool, workshop.map
+            )
+            data = {**datasets.open(source.id, self.request.keep), **answers}
+            dataset = datasets.add(Parsed.of(data, warnings))
+        return encode(
+            ScoredDataset(model=loaded.id, dataset=dataset.id, rows=dataset.rows, warnings=warnings)
+        )

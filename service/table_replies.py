@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -13,7 +13,8 @@ from fastapi import Request, Response
 from schemas.base import Notice
 from schemas.errors import InputError, UnacceptableError
 from schemas.prediction import Predictions
-from storage.tables.writing import FileFormat, from_values, write_file
+from storage.tables.writing import FileFormat, write_file
+from storage.tables.written import from_values
 
 FORMATS: dict[str, FileFormat] = {
     "text/csv": "csv",
@@ -36,22 +37,35 @@ def table_reply(
     model_id: str,
     rows: int,
     kept: Mapping[str, pl.Series | list[Any]],
-    answers: Mapping[str, Any],
     found: Predictions,
+    scale: str,
     media_type: str,
 ) -> Response:
+    columns = reply_columns(found, scale, rows)
+    require_apart(kept, columns)
+    frame = pl.DataFrame({name: _series(each, rows) for name, each in {**kept, **columns}.items()})
+    headers = reply_headers(model_id, found.warnings)
+    return Response(write_file(frame, FORMATS[media_type]), 200, headers, media_type)
+
+
+def reply_columns(found: Predictions, scale: str, rows: int) -> dict[str, Any]:
     is_outside = np.zeros(rows, bool)
     is_outside[found.extrapolated] = True
-    columns = dict(_flatten({**answers, "extrapolated": is_outside}))
+    return dict(_flatten({**found.fields(scale), "extrapolated": is_outside}))
+
+
+def require_apart(kept: Iterable[str], columns: Container[str]) -> None:
     if taken := [name for name in kept if name in columns]:
         raise InputError(
             "duplicate_name", f"The reply has its own {taken[0]!r}. Rename that column to keep it."
         )
-    frame = pl.DataFrame({name: _series(each, rows) for name, each in {**kept, **columns}.items()})
+
+
+def reply_headers(model_id: str, warnings: list[Notice]) -> dict[str, str]:
     headers = {"Gamserve-Model": model_id}
-    if found.warnings:
-        headers["Gamserve-Warnings"] = _abridged(found.warnings)
-    return Response(write_file(frame, FORMATS[media_type]), 200, headers, media_type)
+    if warnings:
+        headers["Gamserve-Warnings"] = _abridged(warnings)
+    return headers
 
 
 @lru_cache(maxsize=64)

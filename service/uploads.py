@@ -17,6 +17,8 @@ from service.bodies import stream
 from service.runtime import runtime
 from storage.tables import Source
 
+_WRITE_BYTES = 2 * 2**20
+
 
 @asynccontextmanager
 async def uploaded(request: Request, options: ReadOptions) -> AsyncIterator[Source]:
@@ -48,9 +50,21 @@ async def _receive(request: Request, folder: Path) -> Source:
                 os.truncate(path, 0)
             raise
     with (folder / "body").open("wb") as file:
-        async for chunk in chunks:
-            await run_in_threadpool(file.write, chunk)
+        async for some in _gathered(chunks):
+            await run_in_threadpool(file.writelines, some)
     return Source(folder / "body", content_type=content_type or None)
+
+
+async def _gathered(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
+    """A trip to a thread costs more than writing what one read of a socket gives."""
+    some, size = [], 0
+    async for chunk in chunks:
+        some.append(chunk)
+        size += len(chunk)
+        if size >= _WRITE_BYTES:
+            yield some
+            some, size = [], 0
+    yield some
 
 
 async def _receive_form(chunks: AsyncIterator[bytes], content_type: str, folder: Path) -> Source:
@@ -72,8 +86,8 @@ async def _receive_form(chunks: AsyncIterator[bytes], content_type: str, folder:
     try:
         headers = {"Content-Type": content_type.encode("latin-1")}
         parser = create_form_parser(headers, on_field, on_file, config)
-        async for chunk in chunks:
-            await run_in_threadpool(parser.write, chunk)
+        async for some in _gathered(chunks):
+            await run_in_threadpool(parser.write, b"".join(some))
     except FormParserError as error:
         raise _bad_form(f"it cannot be read ({error})") from None
     if not uploads:

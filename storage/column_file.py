@@ -4,13 +4,15 @@ Row i of a column lies at a known offset, so a column, or any run of its rows, i
 touching the rest. Polars copies an Arrow file into memory; this layout is mapped as it stands.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 import orjson
 
 from schemas.errors import unknown
-from schemas.table import Column, LazyTable, Table
+from schemas.table import Column, LazyTable
+from storage.lazy_values import stretches
 from storage.open_file import OpenFile
 from storage.stored_values import FLOAT, StoredValues
 
@@ -18,9 +20,8 @@ FORMAT_VERSION = 1
 _ALIGNMENT = 64
 
 
-def encode(table: Table, rows: int) -> list[bytes | memoryview]:
-    """Lay out a file's bytes, without copying the values."""
-    values = [np.ascontiguousarray(column.values, FLOAT).data for column in table.values()]
+def encode(table: LazyTable, rows: int) -> tuple[Iterator[bytes | memoryview], int]:
+    """Give a file's bytes, whose values are read only as they are taken, and its size."""
     levels = [orjson.dumps(column.levels) for column in table.values()]
     column_size = rows * FLOAT.itemsize
     size = len(table) * column_size
@@ -38,7 +39,13 @@ def encode(table: Table, rows: int) -> list[bytes | memoryview]:
         {"format_version": FORMAT_VERSION, "rows": rows, "size": size, "columns": entries}
     )
     padding = b" " * (-(len(header) + 1) % _ALIGNMENT)
-    return [header + padding + b"\n", *values, *levels]
+    values = (
+        np.ascontiguousarray(stretch, FLOAT).data
+        for column in table.values()
+        for stretch in stretches(column.values)
+    )
+    line = header + padding + b"\n"
+    return chain([line], values, levels), len(line) + size
 
 
 def read(file: OpenFile, names: Iterable[str]) -> LazyTable:

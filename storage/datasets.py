@@ -1,7 +1,7 @@
 """Stored tables: a file of typed columns each, and a catalog row that describes it."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -10,16 +10,24 @@ from schemas.errors import ServiceError
 from schemas.table import Input, JsonTable, LazyTable, Table, rows_of
 from storage import column_file
 from storage.catalog import new_id
-from storage.files import size_of
+from storage.concatenation import concatenate
+from storage.scratch import Scratch
 from storage.shelf import Shelf
-from storage.tables import Parsed, conform_lazily, parse_json
+from storage.tables import Parsed, Spool, conform_lazily, parse_json
 
 
 @dataclass(frozen=True, slots=True)
 class Datasets:
     shelf: Shelf
-    most_mapped: int
-    """The size of the largest file that may be held in memory."""
+    scratch: Scratch
+    memory: int
+    """The bytes that one call may use."""
+
+    @contextmanager
+    def spool(self) -> Iterator[Spool]:
+        """Room for a table on its way in or out."""
+        with self.scratch.folder() as folder, closing(Spool(self.memory, folder)) as spool:
+            yield spool
 
     def add(self, parsed: Parsed) -> Dataset:
         """Keep a table, durably."""
@@ -41,6 +49,10 @@ class Datasets:
     def add_json(self, table: JsonTable) -> Dataset:
         return self.add(parse_json(table))
 
+    def concatenate(self, ids: Sequence[str]) -> Dataset:
+        parts = [self.get(id) for id in ids]
+        return self.add(concatenate(parts, self._open_all, self.memory))
+
     def get(self, id: str) -> Dataset:
         return Dataset.model_validate_json(self.shelf.entries.get(id, "document"))
 
@@ -54,9 +66,33 @@ class Datasets:
 
     def open(self, id: str, names: Iterable[str]) -> LazyTable:
         """Find the named columns, without reading their values."""
+        return self._open(id, names, self.memory // 4)
+
+    def load(self, id: str, names: Iterable[str]) -> Table:
+        return rows_of(self.open(id, names))
+
+    def open_as(self, id: str, inputs: Sequence[Input]) -> LazyTable:
+        """Find a model's inputs, to be read as the types that it was fitted on."""
+        table = self.open(id, [wanted.name for wanted in inputs])
+        return {
+            each.name: conform_lazily(table[each.name], each, self.memory // 2) for each in inputs
+        }
+
+    def load_as(self, id: str, inputs: Sequence[Input]) -> Table:
+        return rows_of(self.open_as(id, inputs))
+
+    def open_whole(self, id: str) -> Parsed:
+        dataset = self.get(id)
+        return Parsed(dataset.rows, dataset.columns, dataset.warnings, self._open_all(dataset))
+
+    def _open_all(self, dataset: Dataset) -> LazyTable:
+        """A file that is read through gains nothing by a mapping, whose pages would pile up."""
+        return self._open(dataset.id, [column.name for column in dataset.columns], 0)
+
+    def _open(self, id: str, names: Iterable[str], most_mapped: int) -> LazyTable:
         id = self.shelf.entries.get(id, "id")
         try:
-            return column_file.read(self.shelf.files.open(id, self.most_mapped), names)
+            return column_file.read(self.shelf.files.open(id, most_mapped), names)
         except (FileNotFoundError, KeyError, ValueError) as error:
             # A dataset that was deleted meanwhile is not a damaged one.
             self.shelf.entries.get(id, "id")
@@ -66,31 +102,13 @@ class Datasets:
                 "Restore it from a backup, or upload the table again.",
             ) from error
 
-    def load(self, id: str, names: Iterable[str]) -> Table:
-        return rows_of(self.open(id, names))
-
-    def open_as(self, id: str, inputs: Sequence[Input]) -> LazyTable:
-        """Find a model's inputs, to be read as the types that it was fitted on."""
-        table = self.open(id, [wanted.name for wanted in inputs])
-        return {
-            each.name: conform_lazily(table[each.name], each, self.most_mapped) for each in inputs
-        }
-
-    def load_as(self, id: str, inputs: Sequence[Input]) -> Table:
-        return rows_of(self.open_as(id, inputs))
-
-    def load_whole(self, id: str) -> Parsed:
-        dataset = self.get(id)
-        table = self.load(id, [column.name for column in dataset.columns])
-        return Parsed(dataset.rows, dataset.columns, dataset.warnings, table)
-
     def _write(self, parsed: Parsed) -> Dataset:
-        id, chunks = new_id(), column_file.encode(parsed.data, parsed.rows)
+        id = new_id()
         return Dataset(
             id=id,
             rows=parsed.rows,
             columns=parsed.columns,
             warnings=parsed.warnings,
             created=datetime.now(UTC),
-            sha256=self.shelf.write(id, chunks, size_of(chunks)),
+            sha256=self.shelf.write(id, *column_file.encode(parsed.data, parsed.rows)),
         )

@@ -1,9 +1,10 @@
 """Columns that are made from others as their rows are asked for."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +60,7 @@ class Recoded:
     """Each value is replaced by the entry of `new` at its place among `old`."""
 
     values: Values
-    new: Floats
+    new: NDArray[Any]
     old: Floats | None = None
     """In order. By default, the values are their own places."""
 
@@ -67,14 +68,12 @@ class Recoded:
         return len(self.values)
 
     def __getitem__(self, at: Rows) -> Floats:
-        values = self.values[at]
-        places = (
-            np.fmin(values, len(self.new)) if self.old is None else self.old.searchsorted(values)
-        )
+        values, count = self.values[at], len(self.new)
+        places = np.fmin(values, count) if self.old is None else self.old.searchsorted(values)
         return np.append(self.new, np.nan).take(places.astype(np.intp))
 
 
-def overlaps(starts: list[int], at: slice) -> Iterator[tuple[int, slice]]:
+def overlaps(starts: Sequence[int], at: slice) -> Iterator[tuple[int, slice]]:
     """Find some rows among parts with these starts, which end with the total."""
     low, high, _ = at.indices(starts[-1])
     for index in range(bisect_right(starts, low) - 1, bisect_left(starts, high)):
@@ -101,6 +100,20 @@ def rows_where(values: Values, test: Callable[[Floats], NDArray[np.bool_]]) -> I
     for stretch in stretches(values):
         yield from (start + int(row) for row in np.flatnonzero(test(stretch)))
         start += len(stretch)
+
+
+def distinct(values: Values, name: str, memory: float) -> Floats:
+    """A column's values in order, without NaN, if they fit in `memory` as levels."""
+    found, rows = [np.empty(0)], 0
+    for stretch in stretches(values):
+        found.append(np.unique(stretch[~np.isnan(stretch)]))
+        rows += len(stretch)
+        # Merging only when as much again has come keeps the time linear.
+        if rows == len(values) or sum(map(len, found)) >= 2 * len(found[0]):
+            found = [np.unique(np.concatenate(found))]
+            if len(found[0]) * LEVEL_BYTES > memory:
+                raise too_many_levels(name)
+    return found[0]
 
 
 def too_many_levels(name: str, note: str = "") -> TooLargeError:

@@ -63,7 +63,7 @@ class Store:
         datasets, models = shelf(DATASETS, ".columns"), shelf(MODELS, ".joblib")
         uploads = shelf(JOB_UPLOADS, ".upload")
         self.shelves = (datasets, models, uploads)
-        self.datasets = Datasets(datasets, memory // 4)
+        self.datasets = Datasets(datasets, self.scratch, memory)
         self.models = Models(models)
         self.releases = Releases(self._engine)
         self.keys = Keys(self._engine)

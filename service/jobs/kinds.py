@@ -6,6 +6,8 @@ from service.jobs.call import Call
 _CALLS: tuple[type[Call], ...] = (
     dataset_calls.Upload,
     dataset_calls.SplitDataset,
+    dataset_calls.Concatenate,
+    dataset_calls.Score,
     tasks.Fit,
     judging.Evaluate,
     judging.EvaluateFile,

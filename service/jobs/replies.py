@@ -26,9 +26,13 @@ _ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
 LONGEST_KEY = 255
 
 
+def prefers_job(request: Request) -> bool:
+    return any(map(_ASYNC.search, request.headers.getlist("prefer")))
+
+
 async def answer(request: Request, call: Call) -> Response:
     running, key = runtime(request), _idempotency_key(request)
-    if any(map(_ASYNC.search, request.headers.getlist("prefer"))):
+    if prefers_job(request):
         job = await _submit(running, call, key)
         headers = {"Location": f"/jobs/{job.id}", "Preference-Applied": "respond-async"}
         return Response(job.model_dump_json(), 202, headers, "application/json")

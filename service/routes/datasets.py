@@ -1,13 +1,16 @@
-"""Uploading, listing, splitting and deleting tables."""
+"""Uploading, joining, listing, splitting, downloading and deleting tables."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
+from starlette.concurrency import run_in_threadpool
 
-from schemas.datasets import Dataset, ReadOptions
+from schemas.datasets import ConcatenationRequest, Dataset, DownloadQuery, ReadOptions
 from schemas.messages import DatasetPage, PageQuery
 from schemas.split import Split, SplitRequest
 from service import dataset_calls
+from service.downloads import file_reply, write_dataset
 from service.jobs.openapi import long_call
 from service.jobs.replies import answer
 from service.openapi import UPLOAD, DatasetId, examples
@@ -23,6 +26,11 @@ SPLITS = examples(
     last_rows={"test": 0.25, "order_by": "age"},
 )
 DEFAULT_SPLIT = SplitRequest()
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    "arrow": "application/vnd.apache.arrow.file",
+}
 
 
 @router.post(
@@ -32,6 +40,14 @@ async def upload_dataset(request: Request, options: Annotated[ReadOptions, Query
     """Store a table. The body is the file, or a form with the file in its field `file`."""
     async with uploaded(request, options) as source:
         return await answer(request, dataset_calls.Upload(source=source))
+
+
+@router.post(
+    "/datasets/concatenations", status_code=201, response_model=Dataset, openapi_extra=long_call()
+)
+async def concatenate_datasets(request: Request, body: ConcatenationRequest) -> Response:
+    """Store the rows of several datasets as one, which may be larger than any upload."""
+    return await answer(request, dataset_calls.Concatenate(request=body))
 
 
 @router.get("/datasets")
@@ -45,6 +61,20 @@ def list_datasets(request: Request, page: Annotated[PageQuery, Query()]) -> Data
 def get_dataset(request: Request, dataset: DatasetId) -> Dataset:
     """Describe a dataset and its columns."""
     return runtime(request).store.datasets.get(dataset)
+
+
+@router.get(
+    "/datasets/{dataset}/rows",
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
+)
+async def download_dataset(
+    request: Request, dataset: DatasetId, query: Annotated[DownloadQuery, Query()]
+) -> Response:
+    """Give all of a dataset's rows, as a file."""
+    found = await run_in_threadpool(runtime(request).store.datasets.get, dataset)
+    media_type = MEDIA_TYPES[query.format]
+    return await file_reply(request, partial(write_dataset, found.id, media_type), media_type)
 
 
 @router.delete("/datasets/{dataset}", status_code=204)

@@ -21,11 +21,15 @@ from schemas.messages import (
 from schemas.shape import ShapeQuery
 from service import answers, batches
 from service.bodies import SMALL_BODY, json_reply
+from service.dataset_calls import Score
+from service.downloads import file_reply
 from service.file_bodies import OrFile
-from service.jobs.replies import wait_for
+from service.jobs.openapi import long_call
+from service.jobs.replies import answer, prefers_job, wait_for
 from service.openapi import ModelId, examples, file_body
 from service.routing import new_router
 from service.runtime import runtime
+from service.settings import MB
 from service.table_replies import FORMATS, accepted
 from storage.tables import Source, is_plain_csv
 
@@ -59,29 +63,58 @@ async def predict_file(
 ) -> Response:
     """A small CSV need not wait for a worker. No other file is read in the serving process."""
     loaded, accept = await runtime(request).models.get(model), accepted(request)
-    if is_plain_csv(source) and len(source.view()) <= SMALL_BODY:
-        small = replace(source, limit_mb=1)
+    if is_plain_csv(source) and source.size <= SMALL_BODY:
+        arguments = (runtime(request).store.datasets, loaded, replace(source, limit_mb=1), query)
         with suppress(TooLargeError):
-            return await run_in_threadpool(batches.predict_file, loaded, small, query, accept)
-    return await wait_for(request, partial(batches.predict_in_worker, model, source, query, accept))
+            return await run_in_threadpool(batches.predict_whole, *arguments, accept)
+    return await _in_worker(request, model, source, query, accept)
+
+
+async def _in_worker(
+    request: Request, model: str, origin: str | Source, asked: batches.Asked, accept: str | None
+) -> Response:
+    if accept is None:
+        return await wait_for(request, partial(batches.json_in_worker, model, origin, asked))
+    write = partial(batches.file_in_worker, model, origin, asked, accept)
+    return await file_reply(request, write, accept)
+
+
+async def _predict_dataset(
+    request: Request, model: str, dataset: str, body: PredictRequest
+) -> Response:
+    if prefers_job(request):
+        return await answer(request, Score(model=model, request=body))
+    running, accept = runtime(request), accepted(request)
+    datasets, loaded = running.store.datasets, await running.models.get(model)
+    rows = (await run_in_threadpool(datasets.get, dataset)).rows
+    if accept is None:
+        batches.require_room(loaded, rows, body, running.settings.fit_memory_mb * MB)
+    if batches.count_values(loaded, rows, body) > batches.FEW_VALUES:
+        return await _in_worker(request, model, dataset, body, accept)
+    return await run_in_threadpool(batches.predict_whole, datasets, loaded, dataset, body, accept)
 
 
 @router.post(
     "/models/{model}/predict",
     response_model=PredictReply,
     responses={200: {"content": {media_type: {} for media_type in FORMATS}}},
-    openapi_extra=file_body(PredictQuery),
+    openapi_extra=long_call(**file_body(PredictQuery)),
 )
 @OrFile(predict_file, PredictQuery)
 async def predict(
     request: Request, model: ModelId, body: Annotated[PredictRequest, PREDICTIONS]
 ) -> Response:
-    """Predict each row, whatever the others are. `Accept` can ask for CSV, Parquet or Arrow."""
+    """Predict each row, whatever the others are. `Accept` can ask for CSV, Parquet or Arrow.
+
+    With a `dataset` and `Prefer: respond-async`, a job stores the answers as a new dataset.
+    """
+    if body.dataset is not None:
+        return await _predict_dataset(request, model, body.dataset, body)
     running, accept = runtime(request), accepted(request)
-    arguments = (running.store, await running.models.get(model), body, accept)
+    arguments = (await running.models.get(model), body, accept, running.settings.fit_memory_mb * MB)
     if accept is None and batches.is_quick(body):
-        return batches.predict(*arguments)
-    return await run_in_threadpool(batches.predict, *arguments)
+        return batches.predict_inline(*arguments)
+    return await run_in_threadpool(batches.predict_inline, *arguments)
 
 
 @router.post("/models/{model}/partial-effect", response_model=EffectReply)

@@ -1,16 +1,20 @@
 """Reading Parquet and Arrow, whose columns come with types."""
 
 import struct
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 
 import polars as pl
 import polars.selectors as cs
 from thrift.Thrift import TException
 
+from storage.lazy_values import spans
+from storage.tables.arrow_messages import Message, is_arrow_file, messages
+from storage.tables.parquet_sizes import parquet_sizes
+from storage.tables.pieces import Pieces
 from storage.tables.raw import RawColumn, RawTable, missing_words
-from storage.tables.source import Source, damaged
-from storage.tables.stated_sizes import ARROW_FILE, arrow_sizes, parquet_size
+from storage.tables.source import CELL_BYTES, Source, damaged
+from storage.tables.spool import Spool
 
 _DAMAGE = (
     pl.exceptions.PolarsError,
@@ -24,39 +28,117 @@ _DAMAGE = (
     ValueError,
 )
 
+Tiles = tuple[pl.Schema, int, Iterator[pl.DataFrame]]
+"""A table's columns, its number of rows, and frames that each continue some of the columns."""
 
-def read_columnar(source: Source, needed: Collection[str]) -> RawTable:
+
+def read_columnar(source: Source, needed: Collection[str], spool: Spool) -> RawTable:
     try:
-        scan = _scan_parquet(source) if source.format == "parquet" else _scan_arrow(source)
-        schema = scan.collect_schema()
-        # One row's list may be of any length, so lists are never decoded.
-        chosen = [
-            index
-            for index, (name, dtype) in enumerate(schema.items())
-            if not dtype.is_nested() and (name in needed or not needed)
-        ]
-        frame = scan.select(cs.by_index(chosen)).collect(engine="in-memory")
+        read = _parquet if source.format == "parquet" else _arrow
+        schema, rows, frames = read(source, needed, spool)
+        values = {name: Pieces(spool) for name in schema}
+        for frame in frames:
+            for series in frame:
+                # Polars would take a name such as ^x$ for a pattern, so the series goes without.
+                piece, is_coded = series.alias(""), series.dtype in (pl.Categorical, pl.Enum)
+                values[series.name].append(piece.cast(pl.String) if is_coded else piece)
     except _DAMAGE as error:
         raise damaged(source.format, error) from None
-    # Polars would take a name such as ^x$ for a pattern, so the series goes without one.
-    values = {name: pl.Series(dtype=pl.List(pl.Null)) for name in schema}
-    values |= {series.name: series.alias("") for series in frame}
+    names = schema.names()
+    if lengths := {len(values[names[index]]) for index in _chosen(schema, needed)}:
+        rows = lengths.pop()
+    if lengths:
+        raise damaged(source.format, ValueError("its columns differ in length"))
+    for name, dtype in schema.items():
+        if dtype.is_nested():
+            values[name].append(pl.Series(dtype=pl.List(pl.Null)))
     missing = missing_words(source.options, untyped=False)
-    return RawTable(
-        {name: RawColumn(name, each, source.options, missing) for name, each in values.items()}
-    )
+    columns = {
+        name: RawColumn(name, each, source.options, missing) for name, each in values.items()
+    }
+    return RawTable(columns, rows)
 
 
-def _scan_parquet(source: Source) -> pl.LazyFrame:
+def _chosen(schema: pl.Schema, needed: Collection[str]) -> list[int]:
+    """One row's list may be of any length, so lists are never decoded."""
+    return [
+        index
+        for index, (name, dtype) in enumerate(schema.items())
+        if not dtype.is_nested() and (name in needed or not needed)
+    ]
+
+
+def _tile(scan: pl.LazyFrame, columns: Sequence[int], rows: slice) -> pl.DataFrame:
+    tile = scan.select(cs.by_index(columns)).slice(rows.start, rows.stop - rows.start)
+    return tile.collect(engine="in-memory")
+
+
+def _parquet(source: Source, needed: Collection[str], spool: Spool) -> Tiles:
+    """A long column is read alone, a stretch at a time, and short ones side by side."""
     scan = pl.scan_parquet(source.content, glob=False, hive_partitioning=False)
-    source.admit(parquet_size(source.view(), len(scan.collect_schema())))
-    return scan
+    schema = scan.collect_schema()
+    sizes, names = parquet_sizes(source, len(schema)), schema.names()
+    source.admit(sizes.total)
+    chosen = _chosen(schema, needed)
+    for index in chosen:
+        # Polars takes in all of a row group's column, to decode any part of it.
+        what = f"One row group of column {names[index]!r}"
+        spool.require(2 * sizes.largest[names[index]], what, "Write smaller row groups")
+
+    def frames() -> Iterator[pl.DataFrame]:
+        widths = [max(sizes.per_row[names[index]], CELL_BYTES) for index in chosen]
+        for run in _runs([width * sizes.rows for width in widths], spool.batch):
+            length = max(spool.batch // sum(widths[run]), 1)
+            for rows in spans(sizes.rows, length) or [slice(0, 0)]:
+                yield _tile(scan, chosen[run], rows)
+
+    return schema, sizes.rows, frames()
 
 
-def _scan_arrow(source: Source) -> pl.LazyFrame:
-    data = source.view()
-    for size in accumulate(arrow_sizes(data)):
-        source.admit(size)
-    if data[:6] == ARROW_FILE:
-        return pl.scan_ipc(source.content, glob=False, hive_partitioning=False)
-    return pl.read_ipc_stream(source.content).lazy()
+def _arrow(source: Source, needed: Collection[str], spool: Spool) -> Tiles:
+    found = list(messages(source))
+    source.admit(sum(each.size for each in found))
+    batches = [each for each in found if each.kind == "rows"]
+    remedy = "Write smaller record batches, or Parquet"
+    spool.require(3 * max((each.size for each in found), default=0), "One record batch", remedy)
+    runs = _runs([each.size for each in batches], spool.batch) or [slice(0, 0)]
+    starts = [0, *accumulate(each.rows for each in batches)]
+    if is_arrow_file(source):
+        scan = pl.scan_ipc(source.content, glob=False, hive_partitioning=False)
+        schema = scan.collect_schema()
+        chosen = _chosen(schema, needed)
+        frames = (_tile(scan, chosen, slice(starts[run.start], starts[run.stop])) for run in runs)
+        return schema, starts[-1], frames
+
+    def read(parts: list[Message]) -> pl.DataFrame:
+        data = b"".join(source.read(each.start, each.end - each.start) for each in parts)
+        return pl.read_ipc_stream(data)
+
+    schema = read(found[:1]).schema
+    chosen = _chosen(schema, needed)
+    frames = (read(each).select(cs.by_index(chosen)) for each in _short_streams(found, spool))
+    return schema, starts[-1], frames
+
+
+def _short_streams(found: list[Message], spool: Spool) -> Iterator[list[Message]]:
+    """Cut a stream into ones that stand alone, with the schema and the dictionaries in force."""
+    head, rest = found[:1], found[1:]
+    for run in _runs([each.size for each in rest], spool.batch) or [slice(0, 0)]:
+        spool.require(3 * sum(each.size for each in head), "The dictionaries", "Write Parquet")
+        yield head + rest[run]
+        for each in rest[run]:
+            if each.kind == "dictionary":
+                head = [old for old in head if each.is_delta or old.id != each.id] + [each]
+
+
+def _runs(sizes: list[int], most: int) -> list[slice]:
+    """Gather neighbours up to a total of `most`. What is larger stands alone."""
+    runs: list[slice] = []
+    total = 0
+    for index, size in enumerate(sizes):
+        if runs and total + size <= most:
+            runs[-1], total = slice(runs[-1].start, index + 1), total + size
+        else:
+            runs.append(slice(index, index + 1))
+            total = size
+    return runs

@@ -8,13 +8,11 @@ import numpy as np
 from schemas.base import Level
 from schemas.table import Column, Input, Values, to_iso
 from storage.lazy_values import (
-    LEVEL_BYTES,
     Floats,
     Recoded,
     Rows,
+    distinct,
     rows_where,
-    stretches,
-    too_many_levels,
 )
 from storage.tables import cells
 from storage.tables.inputs import read_values
@@ -33,16 +31,16 @@ def conform_lazily(column: Column[Values], wanted: Input, memory: float) -> Colu
         return Column(wanted.type, _Checked(column, wanted), zoned=bool(wanted.zoned))
     # Each distinct value is read once, as it would be in JSON.
     if column.type == "category":
-        old, distinct = None, list(column.levels)
+        old, levels = None, list(column.levels)
     else:
-        old = _distinct(column.values, wanted.name, memory)
-        distinct = [_as_json(value, column) for value in old.tolist()]
+        old = distinct(column.values, wanted.name, memory)
+        levels = [_as_json(value, column) for value in old.tolist()]
 
     def row_of(index: int) -> int:
         value = index if old is None else old[index]
         return next(rows_where(column.values, lambda values: values == value))
 
-    read: Column[Values] = read_values(distinct, wanted, row_of)
+    read: Column[Values] = read_values(levels, wanted, row_of)
     return replace(read, values=Recoded(column.values, read.values[:], old))
 
 
@@ -68,15 +66,6 @@ class _Checked:
             value = _as_json(float(values[index]), column)
             raise cells.fault("invalid_value", wanted.name, f"row {row}", value, problem)
         return values
-
-
-def _distinct(values: Values, name: str, memory: float) -> Floats:
-    found = np.empty(0)
-    for stretch in stretches(values):
-        found = np.union1d(found, stretch[~np.isnan(stretch)])
-        if len(found) * LEVEL_BYTES > memory:
-            raise too_many_levels(name)
-    return found
 
 
 def _as_json(value: float, column: Column[Values]) -> Level:

@@ -1,10 +1,12 @@
 """Reading a column of text as dates and times."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from schemas.errors import InputError
+from storage.tables.pieces import Pieces
 from storage.tables.raw import RawColumn
 
 _PLAIN = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y")
@@ -28,7 +30,7 @@ _MAX_MISSES = 5
 
 @dataclass(frozen=True, slots=True)
 class Moments:
-    times: pl.Series
+    times: Pieces
     """In UTC where `zoned`, and null where the text is missing or is not a date."""
     zoned: bool
 
@@ -39,38 +41,39 @@ def read_dates(raw: RawColumn) -> Moments:
     if raw.options.date_format:
         return _parse(raw, text, (raw.options.date_format, "%Y-%m-%d"))
     if len(sample) and sample.str.contains(_SHORT_YEAR).all():
-        raise _ambiguous(raw, text.is_not_null(), "has a year of two digits", "%y")
+        first = next(text.rows(pl.Series.is_not_null))
+        raise _ambiguous(raw, first, "has a year of two digits", "%y")
     if not sample.str.contains(_DATE).any():
         return _parse(raw, text, ())
-    if not text.str.contains(_YEAR_LAST).any():
+    if not text.any(lambda piece: piece.str.contains(_YEAR_LAST)):
         return _parse(raw, text, _PLAIN)
     days, months = (_parse(raw, text, order + _PLAIN) for order in (_DAY_FIRST, _MONTH_FIRST))
-    differ = days.times != months.times
-    if days.times.count() == months.times.count() and differ.any():
+    differ = days.times.find(pl.Series.ne, months.times)
+    if days.times.count == months.times.count and differ is not None:
         raise _ambiguous(raw, differ, "could have the day or the month first", "%Y")
-    return max(days, months, key=lambda moments: moments.times.count())
+    return max(days, months, key=lambda moments: moments.times.count)
 
 
-def _ambiguous(raw: RawColumn, where: pl.Series, problem: str, year: str) -> InputError:
+def _ambiguous(raw: RawColumn, row: int, problem: str, year: str) -> InputError:
     return raw.fault(
         "ambiguous_date",
-        where,
+        row,
         f"{problem}. Write dates as 2024-03-31, or set date_format, as in %d/%m/{year} or "
         f"%m/%d/{year}. If these are not dates, set types={raw.name}:category.",
     )
 
 
-def _parse(raw: RawColumn, text: pl.Series, dates: tuple[str, ...]) -> Moments:
+def _parse(raw: RawColumn, text: Pieces, dates: tuple[str, ...]) -> Moments:
     """Find a format for the first unread value, apply it to all, and repeat."""
     formats = [date + time for date in dates for time in _TIMES]
-    times = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
+    times = text.map(_no_times)
     zones: set[bool] = set()
     misses: list[str] = []
     while formats and len(misses) < _MAX_MISSES:
-        unread = text.filter(times.is_null() & ~text.is_in(misses))
-        if unread.is_empty():
+        row = text.find(lambda piece, read: read.is_null() & ~piece.is_in(misses), times)
+        if row is None:
             break
-        first = unread.head(1)
+        first = text[row : row + 1]
         likely = [format for format in formats if format in dates or ":" in first.item()]
         format = next((format for format in likely if _strptime(first, format).count()), None)
         if format is None:
@@ -81,18 +84,26 @@ def _parse(raw: RawColumn, text: pl.Series, dates: tuple[str, ...]) -> Moments:
         if len(zones) > 1:
             raise raw.fault(
                 "mixed_zones",
-                text == first.item(),
+                row,
                 "differs from the times before it in having or lacking a zone. "
                 "Give all of them a zone, or none.",
             )
-        times = times.zip_with(times.is_not_null(), _strptime(text, format))
+        times = text.map(partial(_fill, format), times)
     return Moments(times, True in zones)
+
+
+def _no_times(text: pl.Series) -> pl.Series:
+    return pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
+
+
+def _fill(format: str, text: pl.Series, times: pl.Series) -> pl.Series:
+    return times.zip_with(times.is_not_null(), _strptime(text, format))
 
 
 def _strptime(text: pl.Series, format: str) -> pl.Series:
     try:
         times = text.str.to_datetime(format, time_unit="us", strict=False, cache=False)
     except pl.exceptions.PolarsError:
-        times = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
+        times = _no_times(text)
     # %Y also takes two digits, which would put 03/04/24 in the first century.
     return times.dt.replace_time_zone(None).set(~times.dt.year().is_between(1000, 9999), None)

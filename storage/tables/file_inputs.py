@@ -1,44 +1,69 @@
 """Reading a file's rows as the types that a model was fitted on."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from schemas.base import Notice
 from schemas.errors import InputError, unknown
-from schemas.table import Column, Input
-from storage.tables.conforming import conform
+from schemas.table import Column, Input, LazyTable, Values, rows_of
+from storage.tables.conforming import conform_lazily
 from storage.tables.formats import read_file
 from storage.tables.inference import typed
 from storage.tables.inputs import Batch, read_as
 from storage.tables.raw import RawColumn, absent_column
 from storage.tables.source import Source
-from storage.tables.writing import from_raw
+from storage.tables.spool import Spool
+from storage.tables.written import Written, from_raw
 
 
-def read_file_as(
-    source: Source, inputs: Sequence[Input], others: Sequence[str] = (), keep: Sequence[str] = ()
-) -> Batch:
-    """Read the rows of a file in any format. The `others` get the types that their values show."""
+@dataclass(frozen=True, slots=True)
+class OpenRows:
+    """A `Batch` of any size, which is yet to be read."""
+
+    table: LazyTable
+    rows: int
+    warnings: list[Notice]
+    kept: Mapping[str, Written]
+    """Columns to copy into the reply."""
+
+    def read(self) -> Batch:
+        return Batch(rows_of(self.table), self.rows, self.warnings)
+
+
+def read_file_as(source: Source, inputs: Sequence[Input], others: Sequence[str] = ()) -> Batch:
+    return open_file_as(source, Spool(), inputs, others).read()
+
+
+def open_file_as(
+    source: Source,
+    spool: Spool,
+    inputs: Sequence[Input],
+    others: Sequence[str] = (),
+    keep: Sequence[str] = (),
+) -> OpenRows:
+    """Find the rows of a file in any format. The `others` get the types that their values show."""
     if source.options.types:
         raise InputError("invalid_option", "The model fixes each column's type. Remove types.")
     verbatim = {wanted.name for wanted in inputs if wanted.type != "number"}
     names = {wanted.name for wanted in inputs}
-    raw = read_file(source, verbatim | (set(keep) - names), {*names, *others, *keep})
+    raw = read_file(source, spool, verbatim | (set(keep) - names), {*names, *others, *keep})
     if not raw.columns:
-        return Batch(read_as([], inputs), 0, raw.warnings)
+        return OpenRows(read_as([], inputs), 0, raw.warnings, {})
     table = {}
     for wanted in inputs:
         if wanted.name not in raw.columns:
             raise absent_column(wanted.name, raw.columns)
-        table[wanted.name] = conform(_typed(raw.columns[wanted.name], wanted), wanted)
+        column = _typed(raw.columns[wanted.name], wanted)
+        table[wanted.name] = conform_lazily(column, wanted, spool.memory // 2)
     for name in (*others, *keep):
         if name not in raw.columns:
             raise unknown("column", name, raw.columns)
     table |= {name: typed(raw.columns[name], None) for name in others}
-    rows = max(len(column.values) for column in raw.columns.values())
-    return Batch(table, rows, raw.warnings, {name: from_raw(raw.columns[name]) for name in keep})
+    kept = {name: from_raw(raw.columns[name]) for name in keep}
+    return OpenRows(table, raw.rows, raw.warnings, kept)
 
 
-def _typed(raw: RawColumn, wanted: Input) -> Column:
+def _typed(raw: RawColumn, wanted: Input) -> Column[Values]:
     if wanted.type in ("category", "boolean"):
         if raw.options.missing is None:
             raw = replace(raw, missing=raw.missing.difference(wanted.levels or ()))

@@ -1,20 +1,20 @@
 """Unwrapping a file, and handing it to its format's reader."""
 
-import codecs
 import gzip
-import io
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from schemas.errors import FormatError, InputError
 from storage.tables.columnar import read_columnar
 from storage.tables.delimited import read_delimited
-from storage.tables.dialect import undecodable
-from storage.tables.json_tables import read_json, read_json_lines
+from storage.tables.json_lines import read_json_lines
+from storage.tables.json_tables import read_json
 from storage.tables.raw import RawTable
 from storage.tables.source import Source, damaged
+from storage.tables.spool import Spool
+from storage.tables.text import Text
 from storage.tables.workbook import read_workbook
 
 _NOT_CSV = {
@@ -33,7 +33,9 @@ _FORMATS_OF_OPTION = {
 _MAX_GZIP_RATIO = 1032
 
 
-def read_file(source: Source, verbatim: Collection[str], needed: Collection[str] = ()) -> RawTable:
+def read_file(
+    source: Source, spool: Spool, verbatim: Collection[str], needed: Collection[str] = ()
+) -> RawTable:
     """Read any format. A CSV's `verbatim` columns stay text even if they look like fractions.
 
     If some columns are `needed`, the others may come without their values.
@@ -43,18 +45,18 @@ def read_file(source: Source, verbatim: Collection[str], needed: Collection[str]
         if getattr(options, option) is not None and format not in formats:
             raise InputError("invalid_option", f"{option} has no effect on {format}. Remove it.")
     if _is_gzip(source):
-        source = replace(source, content=_gunzip(source))
+        source = replace(source, content=spool.save(_gunzip(source)))
     match format:
         case "parquet" | "arrow":
-            return read_columnar(source, needed)
+            return read_columnar(source, needed, spool)
         case "xlsx":
-            return read_workbook(source)
+            return read_workbook(source, spool)
         case "json":
-            return read_json(_utf8(source), options)
+            return read_json(Text(source, spool))
         case "jsonl":
-            return read_json_lines(_utf8(source), options)
+            return read_json_lines(Text(source, spool))
     _require_text(source)
-    return read_delimited(_utf8(source), source, verbatim)
+    return read_delimited(Text(source, spool), verbatim, needed)
 
 
 def is_plain_csv(source: Source) -> bool:
@@ -63,40 +65,25 @@ def is_plain_csv(source: Source) -> bool:
 
 
 def _is_gzip(source: Source) -> bool:
-    return source.view()[:2] == b"\x1f\x8b"
+    return source.read(0, 2) == b"\x1f\x8b"
 
 
-def _gunzip(source: Source) -> bytes:
+def _gunzip(source: Source) -> Iterator[bytes]:
     """A file that could pass the limit is first measured, in a pass that keeps nothing."""
-    packed = source.read()
     try:
-        with gzip.open(io.BytesIO(packed)) as file:
-            if not source.allows(len(packed) * _MAX_GZIP_RATIO):
+        with source.open() as packed, gzip.open(packed) as file:
+            if not source.allows(source.size * _MAX_GZIP_RATIO):
                 while file.read(2**20):
                     source.admit(file.tell())
                 file.rewind()
-            return file.read()
+            while chunk := file.read(2**20):
+                yield chunk
     except (OSError, EOFError, zlib.error) as error:
         raise damaged("gzip", error) from None
 
 
 def _require_text(source: Source) -> None:
-    start = source.view()[:256]
+    start = source.read(0, 256)
     for signature, remedy in _NOT_CSV.items():
         if re.match(signature, start):
             raise FormatError("unknown_format", f"The file was taken for CSV, but it is {remedy}")
-
-
-def _utf8(source: Source) -> bytes:
-    """Recode the text. UTF-8 is left alone, since each reader checks it as it goes."""
-    data, encoding = source.read(), source.encoding
-    try:
-        if codecs.lookup(encoding).name != "utf-8":
-            data = data.decode(encoding).encode()
-    except UnicodeDecodeError as error:
-        raise undecodable(error, encoding) from None
-    except (LookupError, ValueError):
-        raise InputError(
-            "invalid_encoding", f"The file cannot be read as {encoding!r}. Set encoding."
-        ) from None
-    return data.removeprefix(codecs.BOM_UTF8)

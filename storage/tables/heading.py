@@ -9,6 +9,7 @@ import polars as pl
 from schemas.base import Notice
 from schemas.errors import InputError, listing
 from storage.tables.cells import is_number, quote
+from storage.tables.pieces import Pieces
 
 SAMPLE_RECORDS = 200
 
@@ -19,8 +20,9 @@ class Record:
 
     line: int
     """Where it starts, counted from 1 as an editor does."""
-    last_line: int
     fields: list[str]
+    end: int = 0
+    """In a file of text, the offset of the line after it."""
 
     @property
     def filled(self) -> list[str]:
@@ -68,15 +70,19 @@ class Heading:
                 f"{listing(header.fields)}. If it is a row of data, add a header above it.",
             )
 
-    def is_filler(self, index: int, values: pl.Series) -> bool:
+    def is_filler(self, index: int, values: Pieces) -> bool:
         """Tell an unnamed column that is empty, or has the row numbers of R and pandas."""
         if self.header.fields[index]:
             return False
-        text = values.cast(pl.String).fill_null("")
-        if (text == "").all():
+        if not values.any(lambda piece: piece.cast(pl.String) != ""):
             return True
-        numbers = text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
-        return index == 0 and not numbers.has_nulls() and numbers.n_unique() == len(numbers)
+        if index > 0 or values.any(lambda piece: _whole(piece).is_null()):
+            return False
+        return not values.map(_whole).has_repeats()
+
+
+def _whole(values: pl.Series) -> pl.Series:
+    return values.cast(pl.String).str.strip_suffix(".0").cast(pl.Int64, strict=False)
 
 
 def find_heading(sample: list[Record]) -> Heading:

@@ -4,12 +4,11 @@ A category's levels are the model's, followed by any that it has not seen.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from schemas.base import Level, Notice
 from schemas.table import Column, Input, JsonTable, Table, level_key
@@ -24,8 +23,6 @@ class Batch:
     table: Table
     rows: int
     warnings: list[Notice]
-    kept: Mapping[str, pl.Series] = field(default_factory=dict)
-    """Columns to copy into the reply."""
 
 
 def read_as(table: JsonTable, inputs: Sequence[Input]) -> Table:

@@ -1,42 +1,54 @@
-"""Tables in JSON and JSON Lines."""
+"""Tables in JSON."""
 
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-import polars as pl
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
-from schemas.base import Level
 from schemas.datasets import ReadOptions
 from schemas.errors import InputError, unknown
 from schemas.table import JsonTable
 from storage.tables.cells import quote
-from storage.tables.raw import RawColumn, RawTable, absent_column, missing_words
+from storage.tables.json_columns import raw_column
+from storage.tables.raw import RawTable, absent_column
+from storage.tables.spool import Spool
+from storage.tables.text import Text
 
 _SHAPES = "A table is an array of row objects, or an object of equal-length arrays."
 _MAX_EMPTY_CELLS = 50_000_000
 
 
-def read_json(data: bytes, options: ReadOptions) -> RawTable:
-    return raw_table(_decode(data, "The file"), options)
+def read_json(text: Text) -> RawTable:
+    # Besides the text, Python has an object for each value and a dictionary for each row.
+    size = 3 * text.size
+    if size <= text.spool.memory:
+        size += sum(64 * each.count(b",") + 200 * each.count(b"{") for each in text.source.chunks())
+    text.spool.require(size, "JSON is read whole, and this file", "Send JSON Lines, CSV or Parquet")
+    table = decode(text.source.read(text.start), "The file")
+    return raw_table(table, text.source.options, text.spool)
 
 
-def read_json_lines(data: bytes, options: ReadOptions) -> RawTable:
-    lines = enumerate(data.splitlines(), 1)
-    return raw_table([_decode(line, f"Line {at}") for at, line in lines if line.strip()], options)
-
-
-def raw_table(table: JsonTable, options: ReadOptions) -> RawTable:
+def raw_table(table: JsonTable, options: ReadOptions, spool: Spool) -> RawTable:
     rows = count_rows(table)
     names = column_names(table)
-    # A small body whose rows each have keys of their own would make an enormous table.
-    if isinstance(table, list) and rows * len(names) - sum(map(len, table)) > _MAX_EMPTY_CELLS:
+    if isinstance(table, list):
+        require_dense(rows, len(names), sum(map(len, table)))
+    columns = {name: raw_column(name, column_values(table, name), options, spool) for name in names}
+    return RawTable(columns, rows)
+
+
+def require_dense(rows: int, keys: int, filled: int) -> None:
+    """A small body whose rows each have keys of their own would make an enormous table."""
+    if rows * keys - filled > _MAX_EMPTY_CELLS:
         raise InputError(
             "invalid_table",
-            f"The {rows:,} rows have {len(names):,} different keys. Give every row the same ones.",
+            f"The first {rows:,} rows have {keys:,} different keys. Give every row the same ones.",
         )
-    return RawTable({name: raw_column(name, column_values(table, name), options) for name in names})
+
+
+def not_a_row(row: int, value: object) -> InputError:
+    return InputError("invalid_table", f"Row {row} is {quote(value)}. {_SHAPES}")
 
 
 def count_rows(table: object) -> int:
@@ -44,9 +56,7 @@ def count_rows(table: object) -> int:
     if isinstance(table, list):
         for row in table:
             if not isinstance(row, dict):
-                raise InputError(
-                    "invalid_table", f"Row {table.index(row)} is {quote(row)}. {_SHAPES}"
-                )
+                raise not_a_row(table.index(row), row)
         return len(table)
     if not isinstance(table, dict):
         raise InputError("invalid_table", f"{quote(table)} is not a table. {_SHAPES}")
@@ -86,7 +96,7 @@ def column_names(table: JsonTable) -> list[str]:
     return list(table if isinstance(table, dict) else dict.fromkeys(chain.from_iterable(table)))
 
 
-def _decode(data: bytes, what: str) -> Any:
+def decode(data: bytes, what: str) -> Any:
     # Unlike orjson, this keeps long integers whole and takes the NaN that Python writes.
     try:
         return from_json(data)
@@ -95,42 +105,3 @@ def _decode(data: bytes, what: str) -> Any:
             "invalid_json",
             f"{what} is not valid JSON: {error}. Correct it, or set format or encoding.",
         ) from None
-
-
-def raw_column(name: str, values: list[Any], options: ReadOptions) -> RawColumn:
-    """Gather values that each have a type of their own."""
-    kinds = set(map(type, values)) - {type(None)}
-    literals: dict[str, Level] = {}
-    if kinds & {list, dict}:
-        series = pl.Series(dtype=pl.List(pl.Null)).extend_constant(None, len(values))
-    elif kinds in ({str}, {bool}):
-        series = pl.Series(values)
-    elif kinds <= {int, float} and (numbers := _numbers(values, kinds)) is not None:
-        series = numbers
-    else:
-        texts = [value if value is None else as_text(value) for value in values]
-        literals = {
-            as_text(value): value
-            for value in values
-            if isinstance(value, int | float) and abs(value) < 2**53
-        }
-        series = pl.Series(texts, dtype=pl.String)
-    untyped = series.dtype == pl.String and kinds != {str}
-    missing = missing_words(options, untyped)
-    return RawColumn(name, series, options, missing, untyped, literals=literals)
-
-
-def _numbers(values: list[Any], kinds: set[type]) -> pl.Series | None:
-    """Give None for integers too long for a machine word."""
-    try:
-        return pl.Series(values, dtype=pl.Int64 if kinds == {int} else pl.Float64)
-    except (OverflowError, TypeError):
-        return None
-
-
-def as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list | dict):
-        return to_json(value).decode()
-    return str(value).lower().removesuffix(".0")

@@ -5,6 +5,7 @@ from functools import cache
 
 import polars as pl
 
+from storage.tables.pieces import Pieces
 from storage.tables.raw import RawColumn
 
 _OTHER = {".": ",", ",": "."}
@@ -33,25 +34,28 @@ def proves_mark(mark: str) -> str:
     return f"^[+-]?(?:{'|'.join(forms)})$"
 
 
-def read_numbers(raw: RawColumn) -> pl.Series:
+def read_numbers(raw: RawColumn) -> Pieces:
     """Give floats, with null where the text is missing or is not a number."""
-    if not raw.literals:
+    if raw.literal is None:
         return _read(raw, raw.text)
     # These were numbers in the file, so their point is no guide to the text around them.
-    are_literal = raw.text.is_in(list(raw.literals)).fill_null(False)
-    literal = raw.text.cast(pl.Float64, strict=False)
-    return literal.zip_with(are_literal, _read(raw, raw.text.set(are_literal, None)))
+    others = _read(raw, raw.text.map(lambda text, marks: text.set(marks, None), raw.literal))
+    return raw.text.map(
+        lambda text, marks, rest: ungrouped(text, ".").zip_with(marks, rest), raw.literal, others
+    )
 
 
-def _read(raw: RawColumn, text: pl.Series) -> pl.Series:
-    numbers = _ungrouped(text, raw.options.decimal or ("," if raw.expects_comma else "."))
-    if numbers.count() == text.count() or not raw.sample.str.contains(_NUMERIC).any():
+def _read(raw: RawColumn, text: Pieces) -> Pieces:
+    usual = raw.options.decimal or ("," if raw.expects_comma else ".")
+    numbers = text.map(lambda piece: ungrouped(piece, usual))
+    if numbers.count == text.count or not raw.sample.str.contains(_NUMERIC).any():
         return numbers
-    text = text.str.strip_chars().str.replace("\u2212", "-", literal=True)
-    return _with_mark(text, raw.options.decimal or _decimal_mark(raw, text))
+    text = text.map(lambda piece: piece.str.strip_chars().str.replace("\u2212", "-", literal=True))
+    mark = raw.options.decimal or _decimal_mark(raw, text)
+    return text.map(lambda piece: _with_mark(piece, mark))
 
 
-def _ungrouped(text: pl.Series, mark: str) -> pl.Series:
+def ungrouped(text: pl.Series, mark: str) -> pl.Series:
     """Read the numbers that have no other punctuation than `mark`, which is quick."""
     if mark == ".":
         return text.cast(pl.Float64, strict=False)
@@ -71,18 +75,23 @@ def _with_mark(text: pl.Series, mark: str) -> pl.Series:
     return text.to_frame("text").select(number).to_series()
 
 
-def _decimal_mark(raw: RawColumn, text: pl.Series) -> str:
+def _decimal_mark(raw: RawColumn, text: Pieces) -> str:
     """Go by the column's own numbers, then by the file's, and refuse to guess against them."""
     expected = "," if raw.expects_comma else "."
     other = _OTHER[expected]
-    has_other = text.str.contains(other, literal=True)
-    if not has_other.any():
+    if not text.any(lambda piece: piece.str.contains(other, literal=True)):
         return expected
-    proofs = {mark: text.str.contains(proves_mark(mark)).sum() for mark in (expected, other)}
+    proofs = {
+        mark: sum(piece.str.contains(proves_mark(mark)).sum() for piece in text)
+        for mark in (expected, other)
+    }
     if any(proofs.values()):
         return max(proofs, key=proofs.__getitem__)
-    doubtful = has_other & text.str.contains(_AMBIGUOUS)
-    if doubtful.any() and 2 * _with_mark(text, other).count() > text.count():
+    doubtful = text.find(
+        lambda piece: piece.str.contains(other, literal=True) & piece.str.contains(_AMBIGUOUS)
+    )
+    readable = (_with_mark(piece, other).count() for piece in text)
+    if doubtful is not None and 2 * sum(readable) > text.count:
         raise raw.fault(
             "ambiguous_number",
             doubtful,

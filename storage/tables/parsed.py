@@ -1,24 +1,30 @@
 """A whole table with its types settled: ready to fit on, or to store."""
 
+import math
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from schemas.base import NOTICE_ROWS, Notice
 from schemas.datasets import ColumnInfo, ReadOptions
 from schemas.errors import InputError, unknown
-from schemas.table import Column, JsonTable, Table, to_iso
+from schemas.table import Column, JsonTable, LazyTable, Table, Values, rows_of, to_iso
+from storage.lazy_values import stretches
 from storage.tables.cells import is_number, quote
 from storage.tables.formats import read_file
 from storage.tables.inference import typed
 from storage.tables.json_tables import kept_values, raw_table
 from storage.tables.raw import RawColumn, RawTable
 from storage.tables.source import Source
+from storage.tables.spool import Spool
+
+_THREAD_BYTES = 256 * 2**20
+_THREAD_ROWS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,25 +32,24 @@ class Parsed:
     rows: int
     columns: list[ColumnInfo]
     warnings: list[Notice]
-    data: Table
+    data: LazyTable
     faults: Mapping[str, InputError] = field(default_factory=dict)
     """Why a column was kept as text. It is an error only for a caller who picks that column."""
 
-    def table(self, names: Iterable[str]) -> Table:
-        """Pick the named columns."""
+    @classmethod
+    def of(cls, data: LazyTable, warnings: list[Notice]) -> "Parsed":
+        """Describe some columns, which takes a pass over each."""
+        infos = [_describe(name, column) for name, column in data.items()]
+        return cls(len(next(iter(data.values())).values), infos, warnings, data)
+
+    def pick(self, names: Iterable[str]) -> LazyTable:
         return {name: self._column(name) for name in names}
 
-    def subset(self, kept: NDArray[np.bool_]) -> "Parsed":
-        """Pick the marked rows. Each column keeps its type, whatever values are left in it."""
-        data = {name: _subset(column, kept) for name, column in self.data.items()}
-        warnings = [
-            each.model_copy(update={"detail": f"In the whole table: {each.detail}", "rows": None})
-            for each in self.warnings
-        ]
-        infos = [_describe(name, column) for name, column in data.items()]
-        return Parsed(int(kept.sum()), infos, warnings, data)
+    def table(self, names: Iterable[str]) -> Table:
+        """Read the named columns."""
+        return rows_of(self.pick(names))
 
-    def _column(self, name: str) -> Column:
+    def _column(self, name: str) -> Column[Values]:
         if name not in self.data:
             raise unknown("column", name, self.data)
         if name in self.faults:
@@ -54,17 +59,17 @@ class Parsed:
 
 def parse_json(table: JsonTable) -> Parsed:
     """Read a table that came with a fit. A column that the fit ignores need not be readable."""
-    options = ReadOptions()
+    options, spool = ReadOptions(), Spool()
     faults: dict[str, InputError] = {}
 
-    def read(raw: RawColumn) -> Column:
+    def read(raw: RawColumn) -> Column[Values]:
         try:
             return typed(raw, None)
         except InputError as fault:
             faults[raw.name] = fault
             return replace(typed(raw, "category"), stray=raw.sample[0])
 
-    return _parse(raw_table(table, options), options, read, faults)
+    return _parse(raw_table(table, options, spool), options, spool, read, faults)
 
 
 def parse_columns(table: JsonTable, names: Sequence[str]) -> Table:
@@ -72,20 +77,22 @@ def parse_columns(table: JsonTable, names: Sequence[str]) -> Table:
     if not names:
         return {}
     options = ReadOptions()
-    raw = raw_table(kept_values(table, names), options)
-    return {name: typed(column, None) for name, column in raw.columns.items()}
+    raw = raw_table(kept_values(table, names), options, Spool())
+    return rows_of({name: typed(column, None) for name, column in raw.columns.items()})
 
 
-def parse_file(source: Source) -> Parsed:
-    declared = source.options.declared
-    table = read_file(source, declared)
-    return _parse(table, source.options, lambda raw: typed(raw, declared.get(raw.name)), {})
+def parse_file(source: Source, spool: Spool) -> Parsed:
+    """The table can be read for as long as the spool's folder is there."""
+    options, declared = source.options, source.options.declared
+    table = read_file(source, spool, declared)
+    return _parse(table, options, spool, lambda raw: typed(raw, declared.get(raw.name)), {})
 
 
 def _parse(
     table: RawTable,
     options: ReadOptions,
-    read: Callable[[RawColumn], Column],
+    spool: Spool,
+    read: Callable[[RawColumn], Column[Values]],
     faults: Mapping[str, InputError],
 ) -> Parsed:
     declared = options.declared
@@ -93,10 +100,11 @@ def _parse(
         if name not in table.columns:
             raise unknown("column", name, table.columns)
     kept = {name: raw for name, raw in table.columns.items() if raw.is_readable or name in declared}
-    rows = max((len(raw.values) for raw in kept.values()), default=0)
-    if not rows:
+    if not kept or not table.rows:
         raise InputError("empty_table", "The table has no rows of values. Send at least one.")
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+    # On short columns, threads only contend for Python's lock.
+    threads = min(pl.thread_pool_size(), spool.memory // _THREAD_BYTES, table.rows // _THREAD_ROWS)
+    with ThreadPoolExecutor(max(threads, 1)) as pool:
         data = dict(zip(kept, pool.map(read, kept.values()), strict=True))
     if options.date_format and all(column.type != "datetime" for column in data.values()):
         raise InputError(
@@ -109,36 +117,33 @@ def _parse(
         for name, raw in table.columns.items()
         if name not in declared
     )
-    infos = [_describe(name, column) for name, column in data.items()]
-    return Parsed(rows, infos, [*table.warnings, *filter(None, notices)], data, faults)
+    return replace(Parsed.of(data, [*table.warnings, *filter(None, notices)]), faults=faults)
 
 
-def _subset(column: Column, kept: NDArray[np.bool_]) -> Column:
-    values = column.values[kept]
-    if column.type != "category":
-        return replace(column, values=values)
-    present = ~np.isnan(values)
-    used, values[present] = np.unique(values[present], return_inverse=True)
-    return replace(column, values=values, levels=tuple(column.levels[int(code)] for code in used))
-
-
-def _describe(name: str, column: Column) -> ColumnInfo:
-    missing = int(np.count_nonzero(np.isnan(column.values)))
+def _describe(name: str, column: Column[Values]) -> ColumnInfo:
+    missing, ends = 0, (math.inf, -math.inf)
+    for values in stretches(column.values):
+        low, high = values.min(initial=math.inf), values.max(initial=-math.inf)
+        if not math.isfinite(low) or not math.isfinite(high):
+            missing += int(np.count_nonzero(np.isnan(values)))
+            values = values[np.isfinite(values)]
+            low, high = values.min(initial=math.inf), values.max(initial=-math.inf)
+        # Adding zero makes the two zeros one, so that the order of the stretches cannot show.
+        ends = min(ends[0], float(low) + 0.0), max(ends[1], float(high) + 0.0)
     info = ColumnInfo(name=name, type=column.type, missing=missing, stray=column.stray)
     if column.type in ("category", "boolean"):
         return info.model_copy(update={"n_levels": len(column.levels)})
-    finite = np.isfinite(column.values)
-    if not finite.any():
+    if ends[0] > ends[1]:
         return info
-    values = column.values if finite.all() else column.values[finite]
-    ends = float(values.min()), float(values.max())
     if column.type == "number":
         return info.model_copy(update={"range": ends})
     dates = tuple(to_iso(end, column.zoned) for end in ends)
     return info.model_copy(update={"range": dates, "zoned": column.zoned})
 
 
-def _notice(raw: RawColumn, column: Column | None, fault: InputError | None) -> Notice | None:
+def _notice(
+    raw: RawColumn, column: Column[Values] | None, fault: InputError | None
+) -> Notice | None:
     name = raw.name
     if fault is not None:
         return Notice(code=fault.code, column=name, detail=f"{fault} It was stored as text.")
@@ -150,7 +155,7 @@ def _notice(raw: RawColumn, column: Column | None, fault: InputError | None) -> 
             "booleans or dates.",
         )
     if column.stray is not None:
-        rows = (raw.text == column.stray).arg_true().head(NOTICE_ROWS).to_list()
+        rows = list(islice(raw.text.rows(lambda text: text == column.stray), NOTICE_ROWS))
         return Notice(
             code="mixed_values",
             column=name,
@@ -167,10 +172,10 @@ def _notice(raw: RawColumn, column: Column | None, fault: InputError | None) -> 
             detail=f"Column {name!r} holds whole numbers as text, so it was read as a category. "
             f"If they are quantities, send them as numbers, or set types={name}:number.",
         )
-    return _lookalikes(name, column)
+    return lookalikes(name, column)
 
 
-def _lookalikes(name: str, column: Column) -> Notice | None:
+def lookalikes(name: str, column: Column[Values]) -> Notice | None:
     """Tell levels that differ only by a kind of space, or by how an accent is encoded."""
     seen = {level: level for level in column.levels if isinstance(level, str)}
     for level in [level for level in seen if not level.isascii()]:

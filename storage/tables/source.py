@@ -1,9 +1,12 @@
 """A file that holds a table, with all that the caller said about it."""
 
+import io
 import mmap
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from email.message import Message
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 from schemas.datasets import ReadOptions
 from schemas.errors import FormatError, InputError, TooLargeError
@@ -53,6 +56,8 @@ _VAGUE_MEDIA_TYPES = (
 )
 _FORMATS = "Send csv, tsv, json, jsonl, parquet, arrow or xlsx, and name it with ?format=."
 
+_CHUNK = 2**20
+
 CELL_BYTES = 8
 """What a value takes once it has been read."""
 
@@ -95,8 +100,22 @@ class Source:
         with self.content.open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def read(self) -> bytes:
-        return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
+    @property
+    def size(self) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+
+    def open(self) -> BinaryIO:
+        content = self.content
+        return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+    def read(self, offset: int = 0, length: int = -1) -> bytes:
+        with self.open() as file:
+            file.seek(offset)
+            return file.read(length)
+
+    def chunks(self, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+        end = self.size if end is None else end
+        return (self.read(at, min(_CHUNK, end - at)) for at in range(start, end, _CHUNK))
 
     def allows(self, size: int) -> bool:
         return size <= self.limit_mb * 2**20

@@ -1,6 +1,5 @@
 """Reading one sheet of an xlsx workbook, laid out as a CSV would be."""
 
-import io
 import re
 import zlib
 from dataclasses import replace
@@ -21,20 +20,23 @@ from python_calamine import (
 from schemas.base import Level, Notice
 from schemas.errors import InputError, listing, unknown
 from storage.tables.heading import SAMPLE_RECORDS, Record, find_heading
-from storage.tables.json_tables import raw_column
+from storage.tables.json_columns import raw_column
 from storage.tables.raw import RawTable, missing_words
 from storage.tables.source import Source, damaged
+from storage.tables.spool import Spool
 
 _DAMAGE = (CalamineError, BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _DIMENSION = re.compile(rb'dimension ref="([A-Z]{1,3})([0-9]{1,9}):([A-Z]{1,3})([0-9]{1,9})"')
 _GRID_BYTES = 32
 """What calamine takes for each place between a sheet's corners, filled or not."""
+_XML_GROWTH = 5
+"""The memory that reading takes, for each byte of XML."""
 
 Row = list[Level | None]
 
 
-def read_workbook(source: Source) -> RawTable:
-    name, others, rows = _load(source)
+def read_workbook(source: Source, spool: Spool) -> RawTable:
+    name, others, rows = _load(source, spool)
     if not rows:
         raise InputError("empty_table", f"The sheet {name!r} is empty. Set sheet to another.")
     sample = [_record(line, row) for line, row in islice(rows.items(), SAMPLE_RECORDS)]
@@ -46,23 +48,22 @@ def read_workbook(source: Source) -> RawTable:
 
     missing, columns = missing_words(source.options, untyped=True), {}
     for index, title in enumerate(heading.names):
-        raw = raw_column(title, [rows[line][index] for line in lines], source.options)
+        raw = raw_column(title, [rows[line][index] for line in lines], source.options, spool)
         if not heading.is_filler(index, raw.values):
             columns[title] = replace(raw, untyped=True, missing=missing, place=place)
     warnings = list(heading.warnings)
     if others and source.options.sheet is None:
         detail = f"The first sheet, {name!r}, was read. For {listing(others)}, set sheet."
         warnings.append(Notice(code="other_sheets", detail=detail))
-    return RawTable(columns, warnings)
+    return RawTable(columns, len(lines), warnings)
 
 
-def _load(source: Source) -> tuple[str, list[str], dict[int, Row]]:
+def _load(source: Source, spool: Spool) -> tuple[str, list[str], dict[int, Row]]:
     """Give the sheet's name, the others' names, and its rows with anything in them, by number."""
-    file = io.BytesIO(source.read())
     try:
-        _admit(ZipFile(file), source)
-        file.seek(0)
-        with CalamineWorkbook.from_filelike(file) as book:
+        with source.open() as file:
+            _admit(ZipFile(file), source, spool)
+        with source.open() as file, CalamineWorkbook.from_filelike(file) as book:
             names = _sheet_names(book)
             name = names[0] if source.options.sheet is None else source.options.sheet
             if name not in names:
@@ -78,14 +79,19 @@ def _load(source: Source) -> tuple[str, list[str], dict[int, Row]]:
     return name, [other for other in names if other != name], filled
 
 
-def _admit(archive: ZipFile, source: Source) -> None:
-    source.admit(sum(part.file_size for part in archive.infolist()))
+def _admit(archive: ZipFile, source: Source, spool: Spool) -> None:
+    def admit(size: int, growth: int) -> None:
+        source.admit(size)
+        what = "A workbook is read whole, and this one"
+        spool.require(source.size + size * growth, what, "Send it as CSV or Parquet")
+
+    admit(sum(part.file_size for part in archive.infolist()), _XML_GROWTH)
     for part in archive.infolist():
         with archive.open(part) as file:
             if corners := _DIMENSION.search(file.read(4096)):
                 left, top, right, bottom = corners.groups()
                 width = _column_number(right) - _column_number(left) + 1
-                source.admit((int(bottom) - int(top) + 1) * width * _GRID_BYTES)
+                admit((int(bottom) - int(top) + 1) * width * _GRID_BYTES, 2)
 
 
 def _column_number(letters: bytes) -> int:
@@ -113,7 +119,7 @@ def _value(cell: Any) -> Level | None:
 
 
 def _record(line: int, row: Row) -> Record:
-    return Record(line, line, ["" if cell is None else _title(cell) for cell in row])
+    return Record(line, ["" if cell is None else _title(cell) for cell in row])
 
 
 def _title(cell: Level) -> str:

@@ -1,20 +1,24 @@
-"""Writing a table as a file, and the columns that are copied into one."""
+"""Writing a table as a file."""
 
 import io
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Literal
 
-import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
-from schemas.errors import InputError
-from schemas.table import MICROSECONDS_PER_DAY, Column
-from storage.tables.json_tables import as_text
-from storage.tables.raw import RawColumn
+from storage.files import unavailable
+from storage.lazy_values import STRETCH, spans
+from storage.tables.arrow_messages import messages
+from storage.tables.source import Source
+from storage.tables.written import Written
 
 FileFormat = Literal["csv", "parquet", "arrow_stream", "arrow_file"]
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 """The starts of text that a spreadsheet would run."""
+_FIRST_ROWS = 100
 _NUMBER = r"^[+-]?\d*[.,]?\d+$"
 
 
@@ -33,50 +37,48 @@ def write_file(frame: pl.DataFrame, format: FileFormat) -> bytes:
     return file.getvalue()
 
 
-def from_column(column: Column) -> pl.Series:
-    values = pl.Series(column.values, nan_to_null=True)
-    if column.type == "datetime":
-        moments = (values * MICROSECONDS_PER_DAY).round().cast(pl.Int64)
-        return moments.cast(pl.Datetime("us", "UTC" if column.zoned else None))
-    if column.type != "number":
-        return from_values(list(column.levels)).gather(values.cast(pl.UInt32))
-    whole = values.cast(pl.Int64, strict=False)
-    return whole if np.array_equal(whole.to_numpy(), column.values, equal_nan=True) else values
+def write_columns(
+    columns: Mapping[str, Written], rows: int, format: FileFormat, path: Path, batch: int
+) -> None:
+    """Write a table of any length, about `batch` bytes at a time."""
+
+    def frame(span: slice) -> pl.DataFrame:
+        return pl.DataFrame({name: column(span) for name, column in columns.items()})
+
+    first = frame(slice(0, _FIRST_ROWS))
+    row_bytes = 16 * first.width + int(first.estimated_size()) // max(first.height, 1)
+    length = min(max(batch // row_bytes, 1), STRETCH)
+    frames = map(frame, spans(rows, length) or [slice(0, 0)])
+    source = register_io_source(lambda *_: frames, schema=first.schema)
+    try:
+        with path.open("wb") as file:
+            match format:
+                case "csv":
+                    for index, each in enumerate(frames):
+                        _inert(each).write_csv(file, include_header=index == 0)
+                case "parquet":
+                    source.sink_parquet(file, row_group_size=length)
+                case "arrow_stream":
+                    file.writelines(_one_stream(frames))
+                case "arrow_file":
+                    oldest = pl.CompatLevel.oldest()
+                    source.sink_ipc(file, compat_level=oldest, record_batch_size=length)
+    except OSError as error:
+        raise unavailable(error) from error
 
 
-def from_values(values: list[Any]) -> pl.Series:
-    """Values of several JSON types become text."""
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds == {int, float}:
-        return pl.Series(values, dtype=pl.Float64)
-    if len(kinds) == 1 and not kinds & {list, dict}:
-        return pl.Series(values)
-    return pl.Series([each if each is None else as_text(each) for each in values], dtype=pl.String)
-
-
-def from_raw(raw: RawColumn) -> pl.Series:
-    """As the file has it. A CSV's text becomes numbers only if they would be written the same."""
-    if not raw.is_readable:
-        raise InputError(
-            "unsupported",
-            f"{raw.name!r} does not hold single numbers, words, booleans or dates, so it cannot "
-            "be kept.",
-        )
-    if not raw.untyped or raw.values.dtype == pl.Float64:
-        return raw.values
-    text = raw.values.cast(pl.String).replace("", None)
-    for dtype in (pl.Int64, pl.Float64):
-        numbers = text.cast(dtype, strict=False)
-        written = numbers.cast(pl.String).str.strip_suffix(".0")
-        if written.equals(text.str.strip_suffix(".0")) and numbers.is_finite().all():
-            return numbers
-    return text
+def _one_stream(frames: Iterator[pl.DataFrame]) -> Iterator[bytes]:
+    """Polars writes only whole streams, so each frame's batches are taken out of its own."""
+    for index, frame in enumerate(frames):
+        data = write_file(frame, "arrow_stream")
+        found = list(messages(Source(data)))
+        yield data[found[0].end if index else 0 : found[-1].end]
+    yield data[found[-1].end :]
 
 
 def _inert(frame: pl.DataFrame) -> pl.DataFrame:
     names = _quoted(pl.Series(frame.columns, dtype=pl.String))
-    text = (pl.String, pl.Categorical, pl.Enum)
-    columns = (_quoted(each.cast(pl.String)) if each.dtype in text else each for each in frame)
+    columns = (_quoted(each) if each.dtype == pl.String else each for each in frame)
     return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 

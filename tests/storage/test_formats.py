@@ -8,8 +8,8 @@ import pytest
 
 from schemas.datasets import ReadOptions
 from schemas.errors import FormatError
-from storage.tables import Source, parse_file
-from tests.storage.reading import contents, parse, read, refusal
+from storage.tables import Source
+from tests.storage.reading import contents, parse, parse_source, read, refusal
 
 FRAME = pl.DataFrame(
     {
@@ -42,9 +42,9 @@ def saved(frame, write=pl.DataFrame.write_parquet):
 def test_the_format_comes_from_the_option_the_type_or_the_name(name, media_type, write):
     data = saved(FRAME, write)
     for parsed in (
-        parse_file(Source(data, ReadOptions(format=name), "text/csv", "table.json")),
-        parse_file(Source(data, ReadOptions(), media_type, "table.json")),
-        parse_file(Source(data, ReadOptions(), "application/octet-stream", f"table.{name}")),
+        parse_source(Source(data, ReadOptions(format=name), "text/csv", "table.json")),
+        parse_source(Source(data, ReadOptions(), media_type, "table.json")),
+        parse_source(Source(data, ReadOptions(), "application/octet-stream", f"table.{name}")),
     ):
         assert contents(parsed.data) == TABLE
 
@@ -55,7 +55,7 @@ def test_a_table_has_one_hash_in_every_format(store):
 
 
 def test_a_charset_declares_the_encoding():
-    parsed = parse_file(
+    parsed = parse_source(
         Source("g\né\n".encode("latin-1"), ReadOptions(), "text/csv; charset=latin-1")
     )
     assert contents(parsed.data) == {"g": ["é"]}
@@ -99,7 +99,7 @@ def test_a_date_that_iso_cannot_write_is_refused():
 )
 def test_another_format_is_not_read_as_csv(data, format, media_type):
     with pytest.raises(FormatError):
-        parse_file(Source(data, ReadOptions(format=format), media_type))
+        parse_source(Source(data, ReadOptions(format=format), media_type))
 
 
 @pytest.mark.parametrize(("name", "media_type", "write"), FORMATS[2:6])

@@ -8,7 +8,7 @@ import pytest
 
 from schemas.datasets import ReadOptions
 from schemas.errors import TooLargeError
-from storage.tables import Source, parse_file
+from storage.tables import Source, Spool, parse_file
 from tests.storage.reading import contents, parse, read, refusal
 from tests.storage.test_formats import saved
 from tests.storage.test_workbooks import workbook
@@ -31,9 +31,9 @@ GROWING = [
 @pytest.mark.parametrize(("format", "data"), GROWING, ids=[format for format, _ in GROWING])
 def test_a_file_is_refused_for_the_size_that_it_grows_to(format, data):
     assert len(data) < 50_000
-    assert parse_file(Source(data, ReadOptions(format=format), limit_mb=2)).rows
+    assert parse_file(Source(data, ReadOptions(format=format), limit_mb=2), Spool()).rows
     with pytest.raises(TooLargeError):
-        parse_file(Source(data, ReadOptions(format=format), limit_mb=1))
+        parse_file(Source(data, ReadOptions(format=format), limit_mb=1), Spool())
 
 
 def test_a_truncated_gzip_is_refused():

@@ -18,6 +18,7 @@ import storage
 from schemas.errors import InputError, NotFoundError, ServiceError, UnavailableError
 from storage import catalog
 from storage.store import Store, new_id
+from storage.subsets import subset
 from storage.tables import parse_json
 from tests.storage.reading import contents, refusal
 from tests.storage.tampering import execute, has_file, replace_file
@@ -199,6 +200,6 @@ def test_tables_that_are_added_together_are_all_kept_or_none_is(store):
 
 def test_a_subset_without_the_stray_word_is_still_known_to_be_mixed():
     whole = parse_json({"x": [*range(30), "broken"]})
-    part = whole.subset(np.arange(31) < 10)
+    part = subset(whole, np.arange(31) < 10, True)
     assert (part.columns[0].stray, part.columns[0].n_levels) == ("broken", 10)
     assert [(each.code, each.rows) for each in part.warnings] == [("mixed_values", None)]

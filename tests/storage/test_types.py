@@ -68,7 +68,7 @@ def test_a_stray_word_is_a_warning_until_the_type_is_declared():
 
 def test_a_datetime_is_the_same_float_as_a_single_value_gives():
     text = "2024-03-04T10:30:01.123457"
-    assert column([text]).values[0] == to_days(datetime.fromisoformat(text))
+    assert column([text]).values[:][0] == to_days(datetime.fromisoformat(text))
 
 
 def test_text_levels_are_sorted_by_code_point_and_numbers_by_value():
