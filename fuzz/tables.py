@@ -1,15 +1,16 @@
 """Any bytes are a table that reads the same by every route, or are refused with a `ServiceError`.
 
-An input's first byte picks the options, and the rest is the file.
+An input's first byte picks the options and one other route, and the rest is the file.
 """
 
 import csv
 import io
 import math
 import sys
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryDirectory
+from unittest.mock import patch
 
 import atheris
 import numpy as np
@@ -17,10 +18,10 @@ import numpy as np
 with atheris.instrument_imports(include=["storage.tables"]):
     from schemas.datasets import ReadOptions
     from schemas.errors import ServiceError
-    from schemas.table import Column, Input, Table, rows_of, to_iso
+    from schemas.table import Column, Input, LazyTable, Values, to_iso
     from storage import column_file
     from storage.open_file import LocalFile
-    from storage.tables import Parsed, Source, parse_file, read_file_as
+    from storage.tables import Parsed, Source, Spool, blocks, parse_file, read_file_as
 
 OPTIONS = (
     ReadOptions(),
@@ -38,29 +39,65 @@ def check(data: bytes) -> None:
     if not data:
         return
     source = Source(data[1:], OPTIONS[data[0] % len(OPTIONS)])
+    parsed = attempt(source, Spool())
+    route = ROUTES[data[0] // len(OPTIONS) % len(ROUTES)]
+    route(source, parsed)
+
+
+def attempt(source: Source, spool: Spool) -> Parsed | ServiceError:
     try:
-        parsed = parse_file(source)
+        return parse_file(source, spool)
     except ServiceError as error:
-        error.detail.encode()
-        return
-    for described in (*parsed.columns, *parsed.warnings):
-        described.model_dump_json()
-    require_same(parsed.data, stored(parsed))
-    require_same(parsed.data, rewritten(parsed))
-    if source.format == "csv":
-        require_same_by_either_parser(source, parsed)
-        if not source.options.types:
-            require_same_for_a_model(source, parsed)
+        return error
 
 
-def stored(parsed: Parsed) -> Table:
+def outcome(parsed: Parsed | ServiceError) -> list[object]:
+    """All that a caller could see of an upload."""
+    if isinstance(parsed, ServiceError):
+        return [parsed.code, parsed.detail.encode()]
+    chunks, _ = column_file.encode(parsed.data, parsed.rows)
+    described = (each.model_dump_json() for each in (*parsed.columns, *parsed.warnings))
+    return [*described, b"".join(chunks)]
+
+
+def in_small_batches(source: Source, parsed: Parsed | ServiceError) -> None:
+    batch = 1 + source.size // 4
+    with TemporaryDirectory() as folder, closing(Spool(2**30, Path(folder), batch)) as spool:
+        assert outcome(attempt(source, spool)) == outcome(parsed)
+
+
+def by_the_careful_parser(source: Source, parsed: Parsed | ServiceError) -> None:
+    with patch.object(blocks, "_is_tidy", return_value=False):
+        assert outcome(attempt(source, Spool())) == outcome(parsed)
+
+
+def once_stored_and_rewritten(source: Source, parsed: Parsed | ServiceError) -> None:
+    if isinstance(parsed, Parsed):
+        require_same(parsed.data, stored(parsed))
+        require_same(parsed.data, rewritten(parsed))
+
+
+def for_a_model(source: Source, parsed: Parsed | ServiceError) -> None:
+    if isinstance(parsed, Parsed) and source.format == "csv" and not source.options.types:
+        inputs = [
+            Input(name=name, type=each.type, levels=list(each.levels) or None, zoned=each.zoned)
+            for name, each in parsed.data.items()
+            if not np.isinf(each.values[:]).any()
+        ]
+        require_same(parsed.data, read_file_as(source, inputs).table)
+
+
+ROUTES = (in_small_batches, by_the_careful_parser, once_stored_and_rewritten, for_a_model)
+
+
+def stored(parsed: Parsed) -> LazyTable:
     with NamedTemporaryFile() as file:
-        file.writelines(column_file.encode(parsed.data, parsed.rows))
+        file.writelines(column_file.encode(parsed.data, parsed.rows)[0])
         file.flush()
-        return rows_of(column_file.read(LocalFile(Path(file.name), 2**20), parsed.data))
+        return column_file.read(LocalFile(Path(file.name), 2**20), parsed.data)
 
 
-def rewritten(parsed: Parsed) -> Table:
+def rewritten(parsed: Parsed) -> LazyTable:
     """Write the columns that are not text as a plain CSV, and read them back."""
     kept = {name: column for name, column in parsed.data.items() if column.type != "category"}
     text = io.StringIO()
@@ -68,41 +105,23 @@ def rewritten(parsed: Parsed) -> Table:
     csv.writer(text).writerows([["row", *(f"c{index}" for index in range(len(kept)))], *rows])
     types = [f"c{index}:{column.type}" for index, column in enumerate(kept.values())]
     _, *columns = parse_file(
-        Source(text.getvalue().encode(), ReadOptions(types=types))
+        Source(text.getvalue().encode(), ReadOptions(types=types)), Spool()
     ).data.values()
     return dict(zip(kept, columns, strict=True))
 
 
-def require_same_by_either_parser(source: Source, parsed: Parsed) -> None:
-    """A bare carriage return sends a file to the parser that is not polars."""
-    content = source.read()
-    if not content.startswith(b"\xef\xbb\xbf"):
-        careful = parse_file(replace(source, content=b"\r \n" + content))
-        assert list(careful.data) == list(parsed.data)
-        require_same(parsed.data, careful.data)
-
-
-def require_same_for_a_model(source: Source, parsed: Parsed) -> None:
-    inputs = [
-        Input(name=name, type=column.type, levels=list(column.levels) or None, zoned=column.zoned)
-        for name, column in parsed.data.items()
-        if not np.isinf(column.values).any()
-    ]
-    require_same(parsed.data, read_file_as(source, inputs).table)
-
-
-def require_same(expected: Table, found: Table) -> None:
+def require_same(expected: LazyTable, found: LazyTable) -> None:
     for name, column in found.items():
         assert values(column) == values(expected[name]), (name, column, expected[name])
 
 
-def values(column: Column) -> list[object]:
+def values(column: Column[Values]) -> list[object]:
     def value(number: float) -> object:
         if column.type == "datetime":
             return to_iso(number, column.zoned)
         return number if column.type == "number" else column.levels[int(number)]
 
-    return [None if math.isnan(number) else value(number) for number in column.values.tolist()]
+    return [None if math.isnan(number) else value(number) for number in column.values[:].tolist()]
 
 
 if __name__ == "__main__":

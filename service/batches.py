@@ -33,8 +33,8 @@ from storage.tables.writing import write_columns
 from storage.tables.written import from_column, from_floats
 
 FEW_ROWS = 500
-FEW_VALUES = 1_000_000
-"""The most that the serving process reads and answers for a stored dataset."""
+SERVING_BYTES = 64 * 2**20
+"""The most that the serving process spends on answering for a stored dataset."""
 _VALUE_BYTES = 64
 """What a value takes on its way through a reply that is made whole: as floats, and as text."""
 
@@ -49,13 +49,14 @@ def is_quick(request: PredictRequest) -> bool:
     return request.data is not None and len(request.data) <= FEW_ROWS
 
 
-def count_values(loaded: Loaded, rows: int, asked: Asked) -> int:
-    return rows * (len(loaded.model.inputs) + len(asked.keep) + reply_width(loaded.model, asked))
+def reply_bytes(loaded: Loaded, rows: int, asked: Asked) -> int:
+    width = len(loaded.model.inputs) + len(asked.keep) + reply_width(loaded.model, asked)
+    return rows * width * _VALUE_BYTES
 
 
 def require_room(loaded: Loaded, rows: int, asked: Asked, memory: int) -> None:
     """Refuse a reply that has to be made whole, unless it fits."""
-    if count_values(loaded, rows, asked) * _VALUE_BYTES > memory:
+    if reply_bytes(loaded, rows, asked) > memory:
         metrics.count_rows(loaded.name, refused=rows)
         raise TooLargeError(
             "reply_too_large",

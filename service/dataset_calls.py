@@ -21,7 +21,7 @@ class Upload(FileCall):
     def run(self, workshop: Workshop) -> bytes:
         datasets = workshop.store.datasets
         with datasets.spool() as spool:
-            return encode(datasets.add(parse_file(self.source, spool)))
+            return datasets.add(parse_file(self.source, spool)).model_dump_json().encode()
 
 
 class Concatenate(Call):
@@ -34,7 +34,7 @@ class Concatenate(Call):
         reconcile([workshop.store.datasets.get(id) for id in self.request.parts])
 
     def run(self, workshop: Workshop) -> bytes:
-        return encode(workshop.store.datasets.concatenate(self.request.parts))
+        return workshop.store.datasets.concatenate(self.request.parts).model_dump_json().encode()
 
 
 class SplitDataset(Call):

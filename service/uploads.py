@@ -1,6 +1,7 @@
 """Streaming an uploaded file to disk, whether it is the whole body or a field of a form."""
 
 import os
+import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -15,8 +16,11 @@ from schemas.datasets import ReadOptions
 from schemas.errors import FormatError, InputError
 from service.bodies import stream
 from service.runtime import runtime
+from service.worker_process import LostError
 from storage.tables import Source
+from storage.tables.source import damaged
 
+_ABORTED = f"exit code {-signal.SIGABRT})"
 _WRITE_BYTES = 2 * 2**20
 
 
@@ -26,7 +30,14 @@ async def uploaded(request: Request, options: ReadOptions) -> AsyncIterator[Sour
     running = runtime(request)
     with running.store.scratch.folder() as folder:
         source = await _receive(request, folder)
-        yield replace(source, options=options, limit_mb=running.settings.max_decompressed_mb)
+        source = replace(source, options=options, limit_mb=running.settings.max_decompressed_mb)
+        try:
+            yield source
+        except LostError as error:
+            # Polars aborts when a file has it ask for memory that no machine has.
+            if _ABORTED in error.detail and source.format in ("parquet", "arrow"):
+                raise damaged(source.format, ValueError("it states an impossible size")) from None
+            raise
 
 
 async def _receive(request: Request, folder: Path) -> Source:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 from gamserve_client import prediction
@@ -70,6 +71,19 @@ class Client:
         """Newest first, fetched a page at a time."""
         return map(Dataset.of, self._connection.pages("/datasets"))
 
+    def concatenate(self, *parts: Dataset) -> Dataset:
+        """Store the parts' rows as one dataset, which may be larger than any upload."""
+        fields = {"parts": [part.id for part in parts]}
+        return Dataset.of(heeded(create(self._connection, "/datasets/concatenations", fields)))
+
+    def download(self, dataset: Dataset, file: str | os.PathLike[str]) -> None:
+        """Stream a dataset to a file, whose name ends in .csv, .parquet or .arrow."""
+        into = Path(file)
+        if (format := into.suffix.lower().removeprefix(".")) not in prediction.MEDIA_TYPES:
+            raise ValueError(f"End the file's name in .csv, .parquet or .arrow: {into.name!r}.")
+        rows = path("datasets", dataset.id, "rows")
+        self._connection.send("GET", rows, query={"format": format}, repeatable=True, into=into)
+
     def split(self, dataset: Dataset, **options: Unpack[SplitOptions]) -> tuple[Dataset, Dataset]:
         """A training set and a test set."""
         split = heeded(create(self._connection, path("datasets", dataset.id, "split"), options))
@@ -123,6 +137,16 @@ class Client:
         if (accept := prediction.MEDIA_TYPES.get(format)) is None:
             raise ValueError(f"Predictions come as csv, parquet or arrow, not {format!r}.")
         return prediction.send(self._connection, reference(model), rows, options, accept).content
+
+    def score(
+        self, model: Model | str, dataset: Dataset, **options: Unpack[PredictOptions]
+    ) -> Dataset:
+        """Store the predictions for a dataset of any size as a new one."""
+        call, fields = (
+            path("models", reference(model), "predict"),
+            {"dataset": dataset.id, **options},
+        )
+        return self.dataset(heeded(create(self._connection, call, fields, as_job=True))["dataset"])
 
     def compare(self, *models: Model | str) -> list[Reply]:
         """The rows of R's `anova`: each model tested against the one before."""

@@ -7,6 +7,8 @@ import random
 import time
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import httpx
@@ -85,8 +87,12 @@ class Connection:
         body: Body | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float | None = None,
+        into: Path | None = None,
     ) -> httpx.Response:
-        """A request that is not `repeatable` is sent again only if it cannot have had an effect."""
+        """A request that is not `repeatable` is sent again only if it cannot have had an effect.
+
+        With `into`, the reply's content is streamed to that file.
+        """
         query = {**(body.query if body else {}), **(query or {})}
         request: dict[str, Any] = {
             "params": {name: value for name, value in query.items() if value is not None},
@@ -101,7 +107,7 @@ class Connection:
             is_last = attempt >= self._retries
             pause = min(FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1), LONGEST_PAUSE)
             try:
-                reply = self._attempt(method, path, request, body)
+                reply = self._attempt(method, path, request, body, into)
             except httpx.TransportError as error:
                 is_safe = isinstance(error, _UNSENT) or (repeatable and isinstance(error, _BROKEN))
                 if is_last or not is_safe:
@@ -117,8 +123,15 @@ class Connection:
         return reply
 
     def _attempt(
-        self, method: str, path: str, request: dict[str, Any], body: Body | None
+        self, method: str, path: str, request: dict[str, Any], body: Body | None, into: Path | None
     ) -> httpx.Response:
+        if into is not None:
+            with self.http.stream(method, path, **request) as reply:
+                if reply.is_success:
+                    _save(reply.iter_bytes(), into)
+                else:
+                    reply.read()
+            return reply
         if body is None:
             return self.http.request(method, path, **request)
         with upload_bar(body.size, self.progress) as bar:
@@ -151,6 +164,15 @@ class Connection:
             status = f"{reply.status_code} {reply.reason_phrase}"
             detail = f"{self.url} answered {status}, from a proxy or a server that is not gamserve."
             return ServiceError("http_error", detail, reply.status_code)
+
+
+def _save(chunks: Iterator[bytes], path: Path) -> None:
+    """Half of a CSV would pass for a table, so the file gets its name only once it is whole."""
+    with TemporaryDirectory(dir=path.parent) as folder:
+        unfinished = Path(folder) / path.name
+        with unfinished.open("wb") as file:
+            file.writelines(chunks)
+        unfinished.replace(path)
 
 
 def heeded(reply: Reply) -> Reply:

@@ -107,7 +107,8 @@ def _pandas_stream(frame: "pd.DataFrame") -> Any:
     table = pa.table(columns, names=[str(name) for name in frame.columns])
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
+        # The service reads one batch at a time.
+        writer.write_table(table, max_chunksize=max(CHUNK // max(len(columns), 1), 1))
     return sink.getvalue()
 
 

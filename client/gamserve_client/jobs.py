@@ -15,18 +15,22 @@ PATIENCE = 1.0
 POLL_SECONDS = 0.1
 
 
-def create(connection: Connection, path: str, fields: Mapping[str, Any]) -> Reply:
+def create(
+    connection: Connection, path: str, fields: Mapping[str, Any], *, as_job: bool = False
+) -> Reply:
     """Wait for the answer, so that a short call is never polled for. Follow a long one's job.
 
-    The key makes the call a job that outlives its request, and that a repeat finds.
+    The key makes the call a job that outlives its request, and that a repeat finds. `as_job` is for
+    a call that means something else if it is waited for.
     """
     post = partial(connection.send, "POST", path, fields=fields, repeatable=True)
     once = {"Idempotency-Key": str(uuid.uuid4())}
     find_job = partial(post, headers=once | {"Prefer": "respond-async"})
     try:
         try:
-            result: Reply = post(headers=once, timeout=PATIENCE).json()
-            return result
+            if not as_job:
+                result: Reply = post(headers=once, timeout=PATIENCE).json()
+                return result
         except NoAnswerError as error:
             if error.code != "timeout":
                 raise

@@ -87,9 +87,10 @@ async def _predict_dataset(
     running, accept = runtime(request), accepted(request)
     datasets, loaded = running.store.datasets, await running.models.get(model)
     rows = (await run_in_threadpool(datasets.get, dataset)).rows
+    memory = running.settings.fit_memory_mb * MB
     if accept is None:
-        batches.require_room(loaded, rows, body, running.settings.fit_memory_mb * MB)
-    if batches.count_values(loaded, rows, body) > batches.FEW_VALUES:
+        batches.require_room(loaded, rows, body, memory)
+    if batches.reply_bytes(loaded, rows, body) > min(memory, batches.SERVING_BYTES):
         return await _in_worker(request, model, dataset, body, accept)
     return await run_in_threadpool(batches.predict_whole, datasets, loaded, dataset, body, accept)
 

@@ -140,3 +140,14 @@ def test_a_notebook_gets_each_terms_plot_and_names_stay_text(client, wages):
     assert "\x1b" not in str(model)
     client.delete(model)
     assert "model_not_found" in model._repr_html_()
+
+
+def test_parts_are_joined_scored_and_downloaded(client, model, wages, tmp_path):
+    whole = client.concatenate(client.upload(wages[:150]), client.upload(wages[150:]))
+    client.download(client.score(model, whole, keep=["age"]), tmp_path / "scored.parquet")
+    expected = model.predict(wages, keep=["age"])
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "scored.parquet"), expected)
+    client.delete(whole)
+    with pytest.raises(ServiceError, match=whole.id):
+        client.download(whole, tmp_path / "gone.csv")
+    assert [each.name for each in tmp_path.iterdir()] == ["scored.parquet"]

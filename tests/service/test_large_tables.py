@@ -154,3 +154,12 @@ def test_an_error_names_its_row_in_the_whole(small, frame, predict, value, code)
 def test_json_that_would_not_fit_is_refused_for_the_job(small, frame, predict, refusal):
     for body in ({"json": {"dataset": upload(small, frame)["id"]}}, {"content": frame.write_csv()}):
         assert "respond-async" in refusal(small.post(predict, **body), 413, "reply_too_large")
+
+
+def test_a_file_that_aborts_its_reader_is_refused_as_damaged(small, refusal):
+    file = io.BytesIO()
+    pl.DataFrame({"x": [0.5, None, 2] * 5}).write_parquet(file, compression="uncompressed")
+    # This makes the first page's number of values negative.
+    content = file.getvalue()[:14] + b"\x7f" + file.getvalue()[15:]
+    reply = small.post("/datasets?format=parquet", content=content)
+    assert "impossible size" in refusal(reply, 422, "invalid_file")
