@@ -1,8 +1,11 @@
 FROM python:3.13-slim AS build
+# Any of postgres, s3 and dask, with commas between them.
+ARG EXTRAS=""
 WORKDIR /src
 COPY . .
 RUN python -m venv --without-pip /opt/gamserve \
-    && pip --python /opt/gamserve/bin/python install --no-cache-dir --constraint constraints.txt . \
+    && pip --python /opt/gamserve/bin/python install --no-cache-dir --constraint constraints.txt \
+        ".${EXTRAS:+[$EXTRAS]}" \
     && find /opt/gamserve -type d -name tests -prune -exec rm -r {} +
 
 FROM python:3.13-slim

@@ -4,10 +4,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
-.PHONY: run test lint format pins
+.PHONY: run stack test lint format pins
 
 run: $(INSTALLED)
 	$(BIN)/gamserve serve $(ARGS)
+
+# Two replicas on PostgreSQL, S3 and Dask. Needs PostgreSQL, and SeaweedFS's weed on PATH.
+stack: $(INSTALLED)-dev
+	$(BIN)/python -m stack $(ARGS)
 
 test: $(INSTALLED)-dev
 	$(BIN)/pytest $(ARGS)
