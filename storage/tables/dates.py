@@ -93,7 +93,7 @@ def _parse(raw: RawColumn, text: Pieces, dates: tuple[str, ...]) -> Moments:
 
 
 def _no_times(text: pl.Series) -> pl.Series:
-    return pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
+    return pl.Series(dtype=pl.Datetime("us")).clear(len(text))
 
 
 def _fill(format: str, text: pl.Series, times: pl.Series) -> pl.Series:

@@ -16,6 +16,8 @@ from storage.tables.numbers import read_numbers, ungrouped
 from storage.tables.pieces import Pieces, to_floats
 from storage.tables.raw import SAMPLE_SIZE, RawColumn
 
+_MANY_ROWS = 10_000
+"""Below this, a call of polars costs the same however many rows it has."""
 _FEW_WORDS_BYTES = 8 * 2**20
 _AMOUNT = r"^[-+(]?(?:\p{Sc} ?-?[0-9][0-9., ]*|[0-9][0-9.,\s]*[%\p{Sc}])\)?$"
 _DAYS = (-719_162, 2_932_897 - 1e-8)
@@ -44,7 +46,7 @@ def _from_text(raw: RawColumn, declared: ColumnType | None) -> Column[Values]:
 def _from_words(raw: RawColumn, declared: ColumnType | None) -> Column[Values] | None:
     """Read each word of repeating text once. Give None where rows must be counted or blamed."""
     values = raw.values
-    if values.dtype != pl.String or len(values) < SAMPLE_SIZE or raw.literal is not None:
+    if values.dtype != pl.String or len(values) < _MANY_ROWS or raw.literal is not None:
         return None
     sample = values.every(len(values) // SAMPLE_SIZE | 1)
     if not 0 < sample.drop_nulls().n_unique() < len(sample) / 4:

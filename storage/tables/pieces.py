@@ -46,7 +46,7 @@ class Pieces:
                 self.dtype == pl.String
             )
             if self.spool.holds(size + _PIECE_BYTES):
-                self._held.append(piece)
+                self._held.append(piece.rechunk())
             else:
                 self._places.extend(self.spool.put(piece))
             rows = len(self) - self._cuts[-1]
@@ -89,7 +89,7 @@ class Pieces:
     def every(self, step: int, *, skip_nulls: bool = False) -> pl.Series:
         found, passed = [], 0
         for piece in map(pl.Series.drop_nulls, self) if skip_nulls else self:
-            found += piece.gather_every(step, -passed % step).to_list()
+            found += (piece.gather_every(step, -passed % step) if step > 1 else piece).to_list()
             passed += len(piece)
         return pl.Series(found, dtype=self.dtype)
 
@@ -103,7 +103,7 @@ class Pieces:
                 pl.Series(new.to_list(), dtype=pl.String) if self.dtype == pl.String else new
             )
             if span.stop == len(self) or sum(map(len, found)) >= 2 * len(found[0]):
-                found = [pl.concat(found).unique(maintain_order=True)]
+                found = [pl.concat(found).unique(maintain_order=True)] if found[1:] else found
                 if size_as_levels(found[0]) > memory:
                     return None
         return found[0]

@@ -56,8 +56,8 @@ def test_a_truncated_gzip_is_refused():
 )
 def test_repeating_the_rows_does_not_change_how_they_are_read(words):
     rows = "".join(f"1;{word}\n" for word in words)
-    short, long = parse(f"n;x\n{rows}"), parse("n;x\n" + rows * 1000)
-    assert contents(long.data)["x"] == contents(short.data)["x"] * 1000
+    short, long = parse(f"n;x\n{rows}"), parse("n;x\n" + rows * 5000)
+    assert contents(long.data)["x"] == contents(short.data)["x"] * 5000
     assert (long.data["x"].levels, long.data["x"].stray) == (
         short.data["x"].levels,
         short.data["x"].stray,
