@@ -78,9 +78,6 @@ class Datasets:
             each.name: conform_lazily(table[each.name], each, self.memory // 2) for each in inputs
         }
 
-    def load_as(self, id: str, inputs: Sequence[Input]) -> Table:
-        return rows_of(self.open_as(id, inputs))
-
     def open_whole(self, id: str) -> Parsed:
         dataset = self.get(id)
         return Parsed(dataset.rows, dataset.columns, dataset.warnings, self._open_all(dataset))

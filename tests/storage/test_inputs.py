@@ -38,7 +38,7 @@ def read(request, store):
             case "json file":
                 data = json.dumps(table).encode()
                 return read_file_as(Source(data, ReadOptions(), "application/json"), [wanted]).table
-        return store.datasets.load_as(store.datasets.add_json(table).id, [wanted])
+        return rows_of(store.datasets.open_as(store.datasets.add_json(table).id, [wanted]))
 
     return lambda cells, wanted: by_route(cells, wanted)["x"]
 
