@@ -26,7 +26,7 @@ _TUNED = 1e-3**2
 _SETTLED, _SETTLED_UNPENALIZED = 3e-6**2, 1e-7**2
 _NEGLIGIBLE = 1e-3**2
 """The square of a change in the fit, in standard errors, that is not worth another sweep."""
-_CLOSE = 0.02
+_CLOSE = 0.005
 """A change in the groups' log λ that the present quadratic can carry without another sweep."""
 _TRUST = 3.0
 _ROUGHER = 4.0
