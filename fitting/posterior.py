@@ -56,7 +56,7 @@ class Posterior:
         deviance -= solution.quadratic.roughness(beta)
         if problem.prior is not None:
             deviance -= float(beta @ problem.prior @ beta)
-        deviance, edf = max(deviance, 0.0), solution.influence.diagonal().copy()
+        deviance, edf = max(float(deviance), 0.0), solution.influence.diagonal().copy()
         total = float(edf.sum()) + group_edf
         residual_df = len(problem.rows) - total
         if family.known_scale:

@@ -25,7 +25,7 @@ class Models:
         self, id: str, plain: dict[str, Any], document: bytes, dataset: str, name: str | None = None
     ) -> None:
         """Keep a model's numbers (`plain`) and its JSON reply (`document`), durably."""
-        _require_plain(plain)
+        require_plain(plain)
         content = io.BytesIO()
         joblib.dump({"format_version": FORMAT_VERSION, "model": plain}, content)
         digest = self.shelf.write(id, [content.getbuffer()], content.tell())
@@ -85,11 +85,11 @@ class Models:
             ) from None
 
 
-def _require_plain(value: Any) -> None:
+def require_plain(value: Any) -> None:
     """Refuse anything that would tie the file to a class, which a later version might lack."""
     kind = type(value)
     if kind in (dict, list, tuple):
         for item in (*value, *value.values()) if kind is dict else value:
-            _require_plain(item)
+            require_plain(item)
     elif value.dtype.hasobject if kind is np.ndarray else kind not in _SCALARS:
         raise TypeError(f"{value!r} is not plain data")

@@ -8,7 +8,7 @@ from fitting.kernels.tails import tail_integral
 
 def upper_tail(statistic: float, weights: Floats, residual_df: float | None) -> float:
     """P(Σ weights χ²₁ > statistic), where the statistic was divided by any estimated scale."""
-    largest = weights.max()
+    largest = float(weights.max())
     if not statistic > 1e-12 * largest:
         return 1.0
     weights, repeats = np.unique(weights / largest, return_counts=True)

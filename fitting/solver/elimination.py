@@ -31,14 +31,14 @@ class Eliminated(Quadratic):
         slack = float(pull**2 @ variances)
         return Eliminated(
             joint.at,
-            joint.deviance + ridge * float(groups.at @ groups.at) - slack,
+            float(joint.deviance + ridge * groups.at @ groups.at - slack),
             joint.score - (pull * variances) @ groups.cross @ groups.lift,
             joint.hessian - groups.gram(variances),
             slack=slack,
             log_ratio=float(np.log1p(np.maximum(groups.weights, 0) / ridge).sum()),
             joint=joint,
             groups=groups,
-            ridge=ridge,
+            ridge=float(ridge),
         )
 
     @property

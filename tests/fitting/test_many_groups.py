@@ -11,6 +11,7 @@ from schemas.errors import InputError
 from schemas.limits import Limits
 from schemas.spec import Spec
 from schemas.table import Column
+from storage.models import require_plain
 from tests.fitting import calls
 from tests.fitting.calls import term
 
@@ -78,6 +79,7 @@ def test_eliminating_the_groups_changes_no_answer(both, family, terms, options):
     data = simulate(family)
     dense, lean = both(lambda: calls.fit(data, *terms, family=family, **options))
     assert (dense.groups, len(lean.groups.effects)) == (None, 61)
+    require_plain(lean.to_plain())
     lean = fitting.Model.from_plain(lean.to_plain())
     assert_alike(*(calls.link_band(model, NEW) for model in (dense, lean)))
     for name in [each.name for each in dense.summary.terms]:
