@@ -59,4 +59,4 @@ def _bias_df(estimate: Estimate) -> float:
     bias = float((ranks_for_tests(estimate) - estimate.posterior.edf)[chosen].sum())
     if groups := estimate.groups:
         bias += groups.edf - groups.squared_edf - groups.coupling.sum()
-    return max(bias, 0.0)
+    return max(float(bias), 0.0)
