@@ -8,8 +8,8 @@ from typing import Any, Literal
 from storage.tables.source import CELL_BYTES, Source
 
 _ARROW_FILE = b"ARROW1"
-_CONTINUATION = -1
-_DICTIONARY_BATCH, _RECORD_BATCH = 2, 3
+CONTINUATION = -1
+SCHEMA, _DICTIONARY_BATCH, RECORD_BATCH = 1, 2, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,16 +23,19 @@ class Message:
     id: int | None = None
     is_delta: bool = False
 
+    def read(self, source: Source) -> bytes:
+        return source.read(self.start, self.end - self.start)
+
 
 @dataclass(frozen=True, slots=True)
-class _Flatbuffer:
+class Flatbuffer:
     """A table in Arrow's metadata. Fields are numbered as in Message.fbs and File.fbs."""
 
     data: bytes
     start: int
 
     @classmethod
-    def pointed_to(cls, data: bytes, pointer: int) -> "_Flatbuffer":
+    def pointed_to(cls, data: bytes, pointer: int) -> "Flatbuffer":
         return cls(data, pointer + _number(data, pointer, "I"))
 
     def place(self, field: int) -> int:
@@ -44,8 +47,12 @@ class _Flatbuffer:
     def number(self, field: int, code: str) -> int:
         return _number(self.data, self.place(field), code) if self.place(field) else 0
 
-    def table(self, field: int) -> "_Flatbuffer":
+    def table(self, field: int) -> "Flatbuffer":
         return self.pointed_to(self.data, self.place(field))
+
+    def tables(self, field: int) -> Iterator["Flatbuffer"]:
+        for index, _ in enumerate(self.structs(field, "I")):
+            yield self.pointed_to(self.data, self.table(field).start + 4 + 4 * index)
 
     def structs(self, field: int, codes: str) -> Iterator[tuple[Any, ...]]:
         if self.place(field):
@@ -61,9 +68,7 @@ def is_arrow_file(source: Source) -> bool:
 def messages(source: Source) -> Iterator[Message]:
     """Those that a file's footer lists, or all of a stream's."""
     if is_arrow_file(source):
-        end = source.size - len(_ARROW_FILE) - 4
-        length = _number_at(source, end, "I")
-        footer = _Flatbuffer.pointed_to(_exactly(source, end - length, length), 0)
+        footer = _footer(source)
         for start, _, _ in (*footer.structs(2, "QI4xQ"), *footer.structs(3, "QI4xQ")):
             if (message := _message(source, start)) is None:
                 raise EOFError
@@ -75,19 +80,39 @@ def messages(source: Source) -> Iterator[Message]:
         start = message.end
 
 
+def schema_of(source: Source) -> Flatbuffer:
+    return _footer(source).table(1) if is_arrow_file(source) else header_of(source, 0)[0].table(2)
+
+
+def header_of(source: Source, start: int) -> tuple[Flatbuffer, int]:
+    """A message's metadata, and where its body starts."""
+    place, length = _metadata(source, start)
+    return Flatbuffer.pointed_to(_exactly(source, place, length), 0), place + length
+
+
+def _footer(source: Source) -> Flatbuffer:
+    end = source.size - len(_ARROW_FILE) - 4
+    length = _number_at(source, end, "I")
+    return Flatbuffer.pointed_to(_exactly(source, end - length, length), 0)
+
+
+def _metadata(source: Source, start: int) -> tuple[int, int]:
+    place = start + (8 if _number_at(source, start, "i") == CONTINUATION else 4)
+    return place, _number_at(source, place - 4, "I")
+
+
 def _message(source: Source, start: int) -> Message | None:
     """None is the mark at a stream's end."""
-    place = start + (8 if _number_at(source, start, "i") == _CONTINUATION else 4)
-    if not (length := _number_at(source, place - 4, "I")):
+    if not _metadata(source, start)[1]:
         return None
-    header, body = _Flatbuffer.pointed_to(_exactly(source, place, length), 0), place + length
+    header, body = header_of(source, start)
     message, kind = Message(start, body + header.number(3, "Q")), header.number(1, "B")
     if message.end > source.size:
         raise EOFError
-    if kind not in (_RECORD_BATCH, _DICTIONARY_BATCH):
+    if kind not in (RECORD_BATCH, _DICTIONARY_BATCH):
         return message
     batch = header.table(2)
-    if kind == _RECORD_BATCH:
+    if kind == RECORD_BATCH:
         size, rows = _batch_size(source, batch, body), batch.number(0, "Q")
         return replace(message, kind="rows", size=max(size, rows), rows=rows)
     size = _batch_size(source, batch.table(1), body)
@@ -95,7 +120,7 @@ def _message(source: Source, start: int) -> Message | None:
     return replace(message, kind="dictionary", size=size, id=id, is_delta=is_delta)
 
 
-def _batch_size(source: Source, batch: _Flatbuffer, body: int) -> int:
+def _batch_size(source: Source, batch: Flatbuffer, body: int) -> int:
     is_compressed = batch.place(3)
     buffers = sum(
         max(_number_at(source, body + offset, "q") if is_compressed and size else 0, size)

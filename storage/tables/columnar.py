@@ -1,15 +1,16 @@
 """Reading Parquet and Arrow, whose columns come with types."""
 
 import struct
-from collections.abc import Collection, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, chain
 
 import polars as pl
 import polars.selectors as cs
 from thrift.Thrift import TException
 
 from storage.lazy_values import spans
-from storage.tables.arrow_messages import Message, is_arrow_file, messages
+from storage.tables.arrow_dictionaries import decoded, signed_fields
+from storage.tables.arrow_messages import Message, is_arrow_file, messages, schema_of
 from storage.tables.parquet_sizes import parquet_sizes
 from storage.tables.pieces import Pieces
 from storage.tables.raw import RawColumn, RawTable, missing_words
@@ -103,26 +104,31 @@ def _arrow(source: Source, needed: Collection[str], spool: Spool) -> Tiles:
     spool.require(3 * max((each.size for each in found), default=0), "One record batch", remedy)
     runs = _runs([each.size for each in batches], spool.batch) or [slice(0, 0)]
     starts = [0, *accumulate(each.rows for each in batches)]
+    fields = schema_of(source)
+    is_signed = bool(batches and signed_fields(fields))
+
+    def read(parts: list[Message]) -> Iterable[pl.DataFrame]:
+        if is_signed:
+            return decoded(source, fields, parts)
+        return [pl.read_ipc_stream(b"".join(each.read(source) for each in [found[0], *parts]))]
+
     if is_arrow_file(source):
         scan = pl.scan_ipc(source.content, glob=False, hive_partitioning=False)
-        schema = scan.collect_schema()
-        chosen = _chosen(schema, needed)
-        frames = (_tile(scan, chosen, slice(starts[run.start], starts[run.stop])) for run in runs)
-        return schema, starts[-1], frames
-
-    def read(parts: list[Message]) -> pl.DataFrame:
-        data = b"".join(source.read(each.start, each.end - each.start) for each in parts)
-        return pl.read_ipc_stream(data)
-
-    schema = read(found[:1]).schema
+        schema, rest = scan.collect_schema(), found
+    else:
+        schema, rest = pl.read_ipc_stream(found[0].read(source)).schema, found[1:]
     chosen = _chosen(schema, needed)
-    frames = (read(each).select(cs.by_index(chosen)) for each in _short_streams(found, spool))
+    if is_arrow_file(source) and not is_signed:
+        frames = (_tile(scan, chosen, slice(starts[run.start], starts[run.stop])) for run in runs)
+    else:
+        whole = chain.from_iterable(map(read, _short_streams(rest, spool)))
+        frames = (each.select(cs.by_index(chosen)) for each in whole)
     return schema, starts[-1], frames
 
 
-def _short_streams(found: list[Message], spool: Spool) -> Iterator[list[Message]]:
-    """Cut a stream into ones that stand alone, with the schema and the dictionaries in force."""
-    head, rest = found[:1], found[1:]
+def _short_streams(rest: list[Message], spool: Spool) -> Iterator[list[Message]]:
+    """Cut what follows a schema into runs that stand alone, with the dictionaries in force."""
+    head: list[Message] = []
     for run in _runs([each.size for each in rest], spool.batch) or [slice(0, 0)]:
         spool.require(3 * sum(each.size for each in head), "The dictionaries", "Write Parquet")
         yield head + rest[run]
