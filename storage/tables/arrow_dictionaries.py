@@ -47,7 +47,7 @@ def decoded(source: Source, schema: Flatbuffer, parts: list[Message]) -> Iterato
                 raise ValueError("a dictionary is missing")
             yield pl.DataFrame(
                 {
-                    each.name: dictionaries[ids[place]].gather(each.cast(pl.UInt32))
+                    each.name: dictionaries[ids[place]].gather(each.alias("").cast(pl.UInt32))
                     if place in ids
                     else each
                     for place, each in enumerate(columns)
@@ -81,7 +81,8 @@ def _values(source: Source, schema: Flatbuffer, field: Flatbuffer, message: Mess
     header, body = header_of(source, message.start)
     rows = _framed(RECORD_BATCH, header.table(2).table(1), source.read(body, message.end - body))
     head = _framed(SCHEMA, Flatbuffer(bytes(data), schema.start))
-    return pl.read_ipc_stream(head + rows).to_series()
+    # Polars would take a name such as ^x$ for a pattern, so the series goes without.
+    return pl.read_ipc_stream(head + rows).to_series().alias("")
 
 
 def _point(data: bytearray, pointer: int, target: Flatbuffer) -> None:

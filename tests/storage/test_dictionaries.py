@@ -10,7 +10,7 @@ TABLE = {
     "x": [0.5, 1.5, None, 2.5],
     "g": ["b", None, "a", "b"],
     "n": [None, 7, 3, 7],
-    "ranked": ["low", "high", "low", None],
+    "^ranked$": ["low", "high", "low", None],
 }
 
 
@@ -30,7 +30,11 @@ def coded(keys, levels):
 @pytest.mark.parametrize("new", [pa.ipc.new_stream, pa.ipc.new_file])
 @pytest.mark.parametrize("compression", [None, "lz4", "zstd"])
 def test_a_pandas_categorical_may_lack_values(new, compression):
-    kinds = {"g": "category", "n": "category", "ranked": pd.CategoricalDtype(["low", "high"], True)}
+    kinds = {
+        "g": "category",
+        "n": "category",
+        "^ranked$": pd.CategoricalDtype(["low", "high"], True),
+    }
     table = pa.Table.from_pandas(pd.DataFrame(TABLE).astype(kinds))
     assert read(written([table], new, compression=compression), format="arrow") == TABLE
 
