@@ -157,7 +157,10 @@ def _reply(
 def _listed(values: pl.Series | list[Any]) -> list[Any]:
     if isinstance(values, list):
         return values
-    return (values.cast(pl.String) if values.dtype.is_decimal() else values).to_list()
+    try:
+        return (values.cast(pl.String) if values.dtype.is_decimal() else values).to_list()
+    except OverflowError:  # In its own zone, a time at an end of the calendar can lie past it.
+        return values.cast(pl.Datetime("us", "UTC")).to_list()
 
 
 @contextmanager

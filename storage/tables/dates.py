@@ -26,6 +26,9 @@ _SHORT_YEAR = (
     r"^(?:[0-9]{1,2}/[0-9]{1,2}/|[0-9]{2}\.[0-9]{2}\.|[0-9]{1,2}-[A-Za-z]{3}-)[0-9]{2}(?: |$)"
 )
 _MAX_MISSES = 5
+_DAYS = (-719_162, 2_932_897 - 1e-8)
+"""The years 1 to 9999, which ISO 8601 can write."""
+_PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,24 @@ def read_dates(raw: RawColumn) -> Moments:
     if days.times.count == months.times.count and differ is not None:
         raise _ambiguous(raw, differ, "could have the day or the month first", "%Y")
     return max(days, months, key=lambda moments: moments.times.count)
+
+
+def require_calendar(raw: RawColumn) -> None:
+    """A file's own dates can be so far off that polars overflows or panics as it converts them."""
+    if (dtype := raw.values.dtype) not in (pl.Date, pl.Datetime):
+        return
+    per_day = 86_400 * _PER_SECOND[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
+
+    def is_outside(times: pl.Series) -> pl.Series:
+        days = times.to_physical().cast(pl.Float64) / per_day
+        return (days < _DAYS[0]) | (days >= _DAYS[1])
+
+    if (row := raw.values.find(is_outside)) is not None:
+        raise InputError(
+            "invalid_value",
+            f"In column {raw.name!r}, {raw.place(row)}: the date is outside the years 1 to 9999. "
+            "Correct it, or make it null.",
+        )
 
 
 def _ambiguous(raw: RawColumn, row: int, problem: str, year: str) -> InputError:

@@ -8,9 +8,9 @@ import polars as pl
 
 from schemas.errors import InputError
 from schemas.table import MICROSECONDS_PER_DAY, Column, ColumnType, Values
-from storage.lazy_values import Floats, Recoded, rows_where
+from storage.lazy_values import Floats, Recoded
 from storage.tables import cells
-from storage.tables.dates import Moments, read_dates
+from storage.tables.dates import Moments, read_dates, require_calendar
 from storage.tables.levels import EXACT_INTEGERS, codes_among, numeric_levels, text_levels
 from storage.tables.numbers import read_numbers, ungrouped
 from storage.tables.pieces import Pieces, to_floats
@@ -20,8 +20,6 @@ _MANY_ROWS = 10_000
 """Below this, a call of polars costs the same however many rows it has."""
 _FEW_WORDS_BYTES = 8 * 2**20
 _AMOUNT = r"^[-+(]?(?:\p{Sc} ?-?[0-9][0-9., ]*|[0-9][0-9.,\s]*[%\p{Sc}])\)?$"
-_DAYS = (-719_162, 2_932_897 - 1e-8)
-"""The years 1 to 9999, which ISO 8601 can write."""
 
 
 def typed(raw: RawColumn, declared: ColumnType | None) -> Column[Values]:
@@ -82,11 +80,12 @@ def _levels(raw: RawColumn, note: str = "") -> Column[Values]:
 def _native(raw: RawColumn, declared: ColumnType | None) -> Column[Values] | None:
     """Take a column whose format gives it a type, unless another is declared."""
     values, dtype = raw.values, raw.values.dtype
+    require_calendar(raw)
     if dtype == pl.Boolean and declared in (None, "boolean"):
         return _boolean(values)
     if dtype in (pl.Date, pl.Datetime) and declared in (None, "datetime"):
         zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone is not None
-        return _datetime(raw, Moments(values, zoned))
+        return _datetime(Moments(values, zoned))
     if not dtype.is_numeric() or declared not in (None, "number"):
         return None
     if declared is None and dtype.is_integer() and values.any(_is_long):
@@ -113,7 +112,7 @@ def _convert(raw: RawColumn, declared: ColumnType) -> Column[Values]:
     else:
         moments = read_dates(raw)
         values = moments.times
-        column, remedy = _datetime(raw, moments), "set missing or date_format"
+        column, remedy = _datetime(moments), "set missing or date_format"
     if (row := _first_unread(raw.text, values)) is not None:
         raise raw.fault("invalid_value", row, f"is not a {declared}. Correct it, or {remedy}.")
     return column
@@ -137,7 +136,7 @@ def _infer(raw: RawColumn) -> Column[Values]:
             return _boolean(truths)
     moments = read_dates(untyped)
     if 0 < moments.times.count == untyped.text.count:
-        return _datetime(raw, moments)
+        return _datetime(moments)
     column = _levels(raw, _why_not(raw, numbers) or _why_not(untyped, moments.times))
     stray = _stray(text, numbers) or _stray(untyped.text, moments.times) or _amount(raw.sample)
     return replace(column, stray=stray)
@@ -200,14 +199,8 @@ def _boolean(truths: Pieces) -> Column[Values]:
     return Column("boolean", truths.floats(), (False, True))
 
 
-def _datetime(raw: RawColumn, moments: Moments) -> Column[Values]:
+def _datetime(moments: Moments) -> Column[Values]:
     days = moments.times.floats(
         lambda times: to_floats(times.dt.epoch("us")) / MICROSECONDS_PER_DAY
     )
-    for row in rows_where(days, lambda each: (each < _DAYS[0]) | (each >= _DAYS[1])):
-        raise InputError(
-            "invalid_value",
-            f"In column {raw.name!r}, {raw.place(row)}: the date is outside the years 1 to 9999. "
-            "Correct it, or make it null.",
-        )
     return Column("datetime", days, zoned=moments.zoned)

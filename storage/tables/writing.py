@@ -78,7 +78,8 @@ def _one_stream(frames: Iterator[pl.DataFrame]) -> Iterator[bytes]:
 
 def _inert(frame: pl.DataFrame) -> pl.DataFrame:
     names = _quoted(pl.Series(frame.columns, dtype=pl.String))
-    columns = (_quoted(each) if each.dtype == pl.String else each for each in frame)
+    # Polars would take a name such as ^x$ for a pattern, so the series goes without.
+    columns = (_quoted(each.alias("")) if each.dtype == pl.String else each for each in frame)
     return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from schemas.errors import InputError
 from schemas.table import MICROSECONDS_PER_DAY, Column, Values
 from storage.lazy_values import stretches
+from storage.tables.dates import require_calendar
 from storage.tables.json_columns import as_text
 from storage.tables.levels import EXACT_INTEGERS
 from storage.tables.raw import RawColumn
@@ -38,12 +39,14 @@ def from_column(column: Column[Values]) -> Written:
 
 
 def from_values(values: list[Any]) -> pl.Series:
-    """Values of several JSON types become text."""
+    """Values that no one type holds become text."""
     kinds = set(map(type, values)) - {type(None)}
-    if kinds == {int, float}:
+    if kinds == {int, float} and all(type(x) is not int or float(x) == x for x in values):
         return pl.Series(values, dtype=pl.Float64)
-    if len(kinds) == 1 and not kinds & {list, dict}:
-        return pl.Series(values)
+    is_plain = len(kinds) == 1 and not kinds & {list, dict}
+    # Integers of 128 bits are polars' own: pyarrow refuses a file that has them.
+    if is_plain and (series := pl.Series(values)).dtype != pl.Int128:
+        return series
     return pl.Series([each if each is None else as_text(each) for each in values], dtype=pl.String)
 
 
@@ -55,6 +58,7 @@ def from_raw(raw: RawColumn) -> Written:
             f"{raw.name!r} does not hold single numbers, words, booleans or dates, so it cannot "
             "be kept.",
         )
+    require_calendar(raw)
     if not raw.untyped or raw.values.dtype == pl.Float64:
         return raw.values.__getitem__
     text = raw.values.map(lambda values: values.cast(pl.String).replace("", None))

@@ -116,3 +116,35 @@ def test_many_warnings_stay_within_a_proxys_headers(api, path, row):
     header = api.post(path, json=body, headers={"Accept": ARROW}).headers["gamserve-warnings"]
     assert len(header) <= 3000
     assert {each["code"] for each in json.loads(header)} == {"missing_values", "unseen_level"}
+
+
+def test_a_name_like_a_pattern_is_written_to_csv(api, path, row):
+    body = {"data": [row | {"^x$": "=1"}], "keep": ["^x$"]}
+    reply = api.post(path, json=body, headers={"Accept": "text/csv"})
+    assert [line[0] for line in csv.reader(io.StringIO(reply.text))] == ["^x$", "'=1"]
+
+
+@pytest.mark.parametrize("ids", [[2**63, -1], [2**53 + 1, 0.5]])
+def test_numbers_that_no_type_holds_are_kept_as_text(api, path, row, ids):
+    body = {"data": [row | {"id": each} for each in ids], "keep": ["id"]}
+    reply = api.post(path, json=body, headers={"Accept": ARROW})
+    assert pl.read_ipc_stream(reply.content)["id"].to_list() == list(map(str, ids))
+
+
+@pytest.mark.parametrize(
+    ("count", "dtype"),
+    [(2**31 - 1, pl.Date), (-800_000, pl.Date), (2**62, pl.Datetime("ms")), (2**60, pl.Datetime)],
+)
+def test_a_date_beyond_the_calendar_is_refused(api, path, row, refusal, count, dtype):
+    frame = pl.DataFrame([row]).with_columns(when=pl.Series([count]).cast(dtype))
+    body = frame.write_ipc_stream(None).getvalue()
+    for url in (f"{path}?keep=when&", "/datasets?", "/datasets?types=when:category&"):
+        reply = api.post(f"{url}format=arrow", content=body)
+        assert "'when', row 0" in refusal(reply, 422, "invalid_value")
+
+
+def test_the_calendars_last_second_is_kept_in_any_zone(api, path, row):
+    last = pl.Series([253_402_300_799_000]).cast(pl.Datetime("ms", "Europe/Paris"))
+    body = pl.DataFrame([row]).with_columns(until=last).write_ipc_stream(None).getvalue()
+    kept = api.post(f"{path}?keep=until&format=arrow", content=body).json()["keep"]
+    assert kept == {"until": ["9999-12-31T23:59:59+00:00"]}
