@@ -12,6 +12,8 @@ import polars as pl
 
 from benchmarks.servers import Server, running
 
+_CHUNK = 2**19
+
 
 @dataclass(frozen=True)
 class Options:
@@ -28,6 +30,9 @@ class Bench:
     server: Server
 
     def post(self, path: str, **request: Any) -> Any:
+        if len(body := request.get("content", b"")) > _CHUNK:
+            # httpx copies all that is left of a chunk after each send, so a large one is slow.
+            request["content"] = (body[at : at + _CHUNK] for at in range(0, len(body), _CHUNK))
         reply = self.server.api.post(path, **request)
         if reply.is_error:
             raise RuntimeError(f"POST {path} answered {reply.status_code}: {reply.text}")

@@ -115,7 +115,7 @@ def file_in_worker(
     with datasets.spool() as spool:
         rows = _open(datasets, loaded, origin, asked, spool)
         # A file's rows are in this worker's scratch, which a cluster cannot read.
-        mapper = workshop.map if isinstance(origin, str) else map
+        mapper = workshop.map if isinstance(origin, str) else workshop.crew.local.map
         with counting_refusal(loaded, rows.rows):
             answers, warnings = score(
                 loaded, rows.table, rows.rows, asked, rows.kept, spool, mapper

@@ -6,8 +6,8 @@ from concurrent.futures import CancelledError
 from typing import TYPE_CHECKING, Any
 
 from fitting.crew import computing
-from schemas.errors import UnavailableError
 from service import __version__
+from storage.outages import OutageError
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -72,7 +72,8 @@ def _run(version: str, work: bytes, item: bytes) -> Any:
         return pickle.loads(work)(pickle.loads(item))
 
 
-def _unavailable(why: str) -> UnavailableError:
-    return UnavailableError(
+def _unavailable(why: str) -> OutageError:
+    """A job waits this out."""
+    return OutageError(
         "cluster_unavailable", f"The Dask cluster cannot be used: {why}. Try again later."
     )

@@ -1,54 +1,16 @@
-"""What each subcommand of `gamserve` does."""
+"""The subcommands of `gamserve` that look after a store: `keys` and `backup`."""
 
-import os
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import uvicorn
-
-from service import logs
-from service.keys import is_loopback
 from service.settings import Settings
 from service.stores import catalog_url, open_store
 from storage.backup import back_up
 from storage.files import make_folder
 from storage.keys import Keys, KeyScope
 from storage.opening import CATALOG_FILE, connect, is_catalog, migrate
-
-
-def serve(settings: Settings) -> None:
-    # Here, once, what the workers would otherwise race to do.
-    with closing(open_store(settings)) as store:
-        needs_key = not (is_loopback(settings.host) or settings.api_key)
-        if needs_key and (key := store.keys.add_first("admin", "made at first start")):
-            print(f"Admin key, shown this once: {key}", file=sys.stderr)
-    # numba keeps compiled kernels beside their source, which an installed copy may not allow.
-    # Such a user may have no home either, where matplotlib would keep its list of fonts.
-    if not os.access(Path(__file__).parent, os.W_OK):
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir.resolve() / "kernels"))
-        os.environ.setdefault("MPLCONFIGDIR", str(settings.data_dir.resolve() / "fonts"))
-    # uvicorn raises SIGTERM again once it has drained, which would otherwise skip the clean-up.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with TemporaryDirectory(prefix="gamserve-metrics-") as counts:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
-        uvicorn.run(
-            "service.app:create_app",
-            factory=True,
-            host=settings.host,
-            port=settings.port,
-            workers=settings.workers,
-            log_config=logs.CONFIG,
-            access_log=False,
-            ws="none",
-            proxy_headers=False,
-            server_header=False,
-            # The default of 5 seconds takes a worker that is importing on a busy machine for hung.
-            timeout_worker_healthcheck=60,
-        )
 
 
 def add_key(settings: Settings, scope: KeyScope, label: str) -> None:

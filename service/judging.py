@@ -10,7 +10,7 @@ from service.bodies import encode
 from service.jobs.call import Call, FileCall
 from service.loading import Loaded
 from service.workshop import Workshop
-from storage.tables import parse_columns, read_as, read_file_as
+from storage.tables import open_file_as, parse_columns, read_as
 
 
 class Evaluate(Call):
@@ -50,11 +50,14 @@ class EvaluateFile(FileCall):
 
     def run(self, workshop: Workshop) -> bytes:
         loaded = workshop.load(self.model)
-        batch = read_file_as(self.source, *fitting.evaluation_columns(loaded.model, self.query))
-        scores = fitting.evaluate(
-            loaded.model, batch.table, self.query, workshop.settings, workshop.crew
-        )
-        warnings = batch.warnings + scores.warnings
+        with workshop.store.datasets.spool() as spool:
+            columns = fitting.evaluation_columns(loaded.model, self.query)
+            rows = open_file_as(self.source, spool, *columns)
+            # The rows are in this worker's scratch, which a cluster cannot read.
+            scores = fitting.evaluate(
+                loaded.model, rows.table, self.query, workshop.settings, workshop.crew.local
+            )
+        warnings = rows.warnings + scores.warnings
         return encode({"model": loaded.id, **scores.model_dump(), "warnings": warnings})
 
 

@@ -55,7 +55,6 @@ async def start(settings: Settings) -> AsyncIterator[Runtime]:
 
 async def _warm_up(pool: Pool) -> None:
     try:
-        # A worker compiles the kernels first, so that this process need only load them.
         await pool.warm_up()
         await run_in_threadpool(fitting.warm_up)
     except Exception:

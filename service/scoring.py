@@ -1,6 +1,6 @@
 """Predicting any number of rows, a stretch at a time."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +23,7 @@ from storage.tables import Spool
 from storage.tables.levels import in_order
 from storage.tables.pieces import Pieces
 
-Map = Callable[[Callable[[slice], "_Answers"], Iterable[slice]], Iterator["_Answers"]]
+Map = Callable[[Callable[[slice], "_Answers"], Sequence[slice]], Iterator["_Answers"]]
 
 _LONGEST_STRETCH = 1 << 17
 
@@ -56,7 +56,10 @@ class _Scorer:
             classes = self.model.summary.classes or []
             codes = {None: np.nan} | {each: code for code, each in enumerate(classes)}
             columns["class"] = [codes[each] for each in found.classes]
-        floats = {name: np.full(count, values, np.float64) for name, values in columns.items()}
+        floats = {
+            name: np.broadcast_to(np.asarray(values, np.float64), count)
+            for name, values in columns.items()
+        }
         return _Answers(floats, found.warnings, found.unanswered)
 
 

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from importlib import import_module
 from typing import Any
 
 from pydantic import ValidationError
@@ -20,10 +21,10 @@ def _run(command: str, **arguments: Any) -> None:
             os.environ[PREFIX + flag.upper()] = value
     settings = _settings()
 
-    from service import commands  # Slow to import, and --help has no use for it.
-
+    # These are slow to import, and --help has no use for them.
+    module = import_module("service.serve" if command == "serve" else "service.commands")
     try:
-        getattr(commands, command)(settings, **arguments)
+        getattr(module, command)(settings, **arguments)
     except ServiceError as error:
         sys.exit(error.detail)
     except OSError as error:

@@ -5,7 +5,6 @@ import gc
 import logging.config
 import multiprocessing
 import os
-import signal
 import threading
 import traceback
 from collections.abc import Callable
@@ -19,7 +18,6 @@ import joblib
 
 import fitting
 from schemas.errors import ServiceError, UnavailableError
-from schemas.formula.syntax import parse
 from service import logs
 from service.settings import Settings
 from service.stores import open_store
@@ -59,9 +57,6 @@ class _Stopped(BaseException):
 def work(pipe: Connection, gauge: Gauge, settings: Settings) -> None:
     die_with_parent()
     logging.config.dictConfig(logs.CONFIG)
-    # These can reach the whole process group, but it is for the server to end its workers.
-    for each in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(each, signal.SIG_IGN)
     withheld: list[Addition] = []
     threads = settings.fit_threads or joblib.cpu_count()
     workshop = Workshop(open_store(settings, withheld), settings, threads)
@@ -73,7 +68,6 @@ def work(pipe: Connection, gauge: Gauge, settings: Settings) -> None:
 
 def warm_up(workshop: Workshop) -> None:
     fitting.warm_up()
-    parse("y ~ x")  # The first formula builds the parser.
     gc.freeze()
     _yield_to_serving(workshop.settings.fit_niceness)
 

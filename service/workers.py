@@ -4,15 +4,14 @@ A task reads the store and writes its files by itself, so stored rows never cros
 """
 
 import asyncio
-import multiprocessing
-import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 
 from schemas.errors import InputError
-from service.settings import MB, Settings
+from service.nursery import CONTEXT
+from service.settings import Settings
 from service.worker_process import Gauge, LostError, Product, Task, warm_up, work
 from storage.store import Store
 
@@ -21,20 +20,13 @@ ATTEMPTS = 2
 GRACE_SECONDS = 0.4
 """How long a task has to stop by itself, which spares its worker a restart."""
 
-# polars and BLAS have threads, which a fork would leave locked.
-_SPAWN = multiprocessing.get_context("spawn")
-
-# Left alone, glibc hands a fit's working arrays back to the system as each is freed, and a quarter
-# of the fit's time goes on faulting their successors in. It reads these as a process starts.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": 32 * MB, "MALLOC_TRIM_THRESHOLD_": 128 * MB}
-
 
 class Worker:
     """The serving side of one process, which is replaced when it is found dead."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._gauge = _SPAWN.RawValue(Gauge)
+        self._gauge = CONTEXT.RawValue(Gauge)
         # A thread of its own, so that long calls take none from the short ones.
         self._thread = ThreadPoolExecutor(1)
         self._outcome: asyncio.Future[Product | Exception] | None = None
@@ -110,9 +102,9 @@ class Worker:
         return outcome
 
     def _start(self) -> None:
-        self._pipe, far_end = _SPAWN.Pipe()
+        self._pipe, far_end = CONTEXT.Pipe()
         arguments = (far_end, self._gauge, self._settings)
-        self._process = _SPAWN.Process(target=work, args=arguments, daemon=True)
+        self._process = CONTEXT.Process(target=work, args=arguments, daemon=True)
         with far_end:
             self._process.start()
 
@@ -121,8 +113,6 @@ class Pool:
     """Workers that each run one task at a time, so that a death costs one attempt at one task."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
-        for name, size in _ALLOCATOR.items():
-            os.environ.setdefault(name, str(size))
         self._store = store
         self._workers = [Worker(settings) for _ in range(settings.fit_workers)]
         # The worker that was used last has the warmest memory.
@@ -136,7 +126,7 @@ class Pool:
         return self._idle.qsize() > self.waiting
 
     async def warm_up(self) -> None:
-        """Put the workers to work one by one: the first compiles, and the others load."""
+        """Put the workers to work as each has paid its first-call costs."""
         cold = list(self._workers)
         try:
             while cold:

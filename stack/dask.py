@@ -28,6 +28,7 @@ class Worker(Program):
         folder.mkdir()
         command = [*_DASK, "worker", scheduler.address, "--nthreads", "1", *_ON_LOOPBACK]
         command += ["--preload", "fitting"]
+        command += ["--preload", "fitting"]
         variables = {**os.environ, **environment, "TMPDIR": str(folder)}
         super().__init__(command, folder / "worker.log", env=variables, start_new_session=True)
 

@@ -35,7 +35,8 @@ def band(model: Model, eta: Floats, covariance: Floats, as_mean: bool, reach: fl
         lower, upper = link.mean(centre - margin), link.mean(centre + margin)
         slope = link.slope(centre)
         value = family.mean(eta) if as_mean else centre
-    lower, upper = np.where(slope < 0, [upper, lower], [lower, upper])
+    if (slope < 0).any():  # The inverse link falls everywhere.
+        lower, upper = upper, lower
     return Band(value, np.sqrt(variance) * np.abs(slope), lower, upper)
 
 

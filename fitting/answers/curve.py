@@ -95,11 +95,19 @@ class Curve:
 
     def variance(self, count: int, columns: Batch) -> Floats:
         """(m (m + 1) / 2, rows): the covariances of the linear predictors, row by row."""
+        return self._at(count, columns, self._forms)
 
-        def forms(runs: Runs) -> Floats:
-            return np.array([runs.quadratic_form(block) for block in self._raw_covariance])
+    def value_and_variance(self, count: int, columns: Batch) -> list[Floats]:
+        """From one evaluation of the bases."""
 
-        return self._at(count, columns, forms)
+        def both(runs: Runs) -> Floats:
+            return np.concatenate([runs.times(self.raw), self._forms(runs)])
+
+        stacked = self._at(count, columns, both)
+        return [stacked[: len(self.raw)], stacked[len(self.raw) :]]
+
+    def _forms(self, runs: Runs) -> Floats:
+        return np.array([runs.quadratic_form(block) for block in self._raw_covariance])
 
     def errors(self, count: int, columns: Batch) -> Floats:
         """(axes, m * rows): the curve's error is the sum of these, times standard normals."""

@@ -37,7 +37,7 @@ def partial_effect(model: Model, request: EffectRequest, read: Reader, limits: L
         origin, about_origin = _origin(model, request, read)
         curve, notices = curve.relative_to(origin), notices + about_origin
         same = np.all([rows.columns[name] == origin[name] for name in names], axis=0)
-    eta, variance = curve.value(count, rows.columns), curve.variance(count, rows.columns)
+    eta, variance = curve.value_and_variance(count, rows.columns)
     eta += model.offset(rows.columns) if whole else 0
     eta[:, same] = variance[:, same] = 0  # Exactly, whatever the rounding.
     reach = model.posterior.reference.quantile(request.level)

@@ -40,7 +40,11 @@ def predict(model: Model, table: Table, options: PredictOptions, count: int = 1)
         return model.by_class(values)
 
     curve = model.curve(tails)
-    eta = checked(curve.value(count, rows.columns))
+    if options.interval:
+        eta, variance = curve.value_and_variance(count, rows.columns)
+    else:
+        eta = curve.value(count, rows.columns)
+    eta = checked(eta)
     if model.asked.offsets:
         eta += model.offset(rows.columns)
     prediction = (
@@ -55,7 +59,6 @@ def predict(model: Model, table: Table, options: PredictOptions, count: int = 1)
     )
     se = lower = upper = baseline = contributions = None
     if options.interval:
-        variance = curve.variance(count, rows.columns)
         variance = variance if np.isnan(posterior.scale) else checked(variance)
         _, spreads, lows, highs = band(
             model, eta, variance, as_mean, posterior.reference.quantile(options.level)

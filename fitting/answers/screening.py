@@ -47,6 +47,9 @@ def screen(
         if _is_plain(variable, x):
             continue
         missing = np.isnan(x)
+        if variable.levels is None and not missing.any():
+            outside = np.union1d(outside, _outside(variable, x, extrapolation))
+            continue
         unseen = ~missing & (False if variable.levels is None else ~_is_among(x, variable.levels))
         for source in [name] if name in table else raw_sources(features, [name]):
             if source in table:

@@ -25,6 +25,7 @@ FITS = [
     {"formula": 'y ~ s(x, k=5, bs="cc", period=c(0, 1)) + s(z, k=5, bs="ps")', "select": True},
     {"formula": 'y ~ s(x, k=4, by=g) + s(z, k=5, shape="increasing")'},
     {"formula": 'y ~ te(x, z, k=3) + s(g, bs="re")'},
+    {"formula": 'y ~ s(x, k=4) + s(day, bs="re")'},
     {"formula": "y ~ lo(x) + s(z, k=6, df=2)"},
     {
         "formula": "y ~ s(x, k=5) + month",
@@ -59,7 +60,7 @@ def simulate(rows: int) -> dict[str, list]:
 
 def record(api) -> list[dict]:
     """Fit each model, and give some calls with the parts of their replies that must not change."""
-    dataset = api.post("/datasets", json=simulate(120)).raise_for_status().json()["id"]
+    dataset = api.post("/datasets", json=simulate(210)).raise_for_status().json()["id"]
     rows = simulate(3) | {"x": [-0.2, 0.5, 1.2]}
     calls = []
     for fit in FITS:

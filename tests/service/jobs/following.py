@@ -55,11 +55,14 @@ def fit_worker(server):
     """The one fit worker, once there is a live one."""
 
     def workers():
-        children = psutil.Process(server.process.pid).children()
-        return [child for child in children if "spawn_main" in _command(child)]
+        nurseries = psutil.Process(server.process.pid).children()
+        with suppress(psutil.NoSuchProcess):
+            forks = [fork for nursery in nurseries for fork in nursery.children()]
+            return [fork for fork in forks if fork.status() != psutil.STATUS_ZOMBIE]
 
-    assert eventually(workers, PATIENCE)
-    (worker,) = workers()
+    found = []
+    assert eventually(lambda: found.extend(workers() or ()) or found, PATIENCE)
+    (worker,) = found
     return worker
 
 
@@ -85,10 +88,3 @@ def stalled(server):
     finally:
         with suppress(psutil.NoSuchProcess):
             worker.resume()
-
-
-def _command(process):
-    try:
-        return " ".join(process.cmdline())
-    except psutil.NoSuchProcess:
-        return ""

@@ -43,7 +43,7 @@ def test_sigterm_drains_and_what_is_left_meets_the_next_services_limits(tmp_path
         dataset = upload(server.api)
         endless = start(server.api, dataset, ENDLESS)
         running(server.api, endless)
-        processes = [parent := psutil.Process(server.process.pid), *parent.children()]
+        processes = [parent := psutil.Process(server.process.pid), *parent.children(recursive=True)]
         with ThreadPoolExecutor() as caller:
             body = {"dataset": dataset, "formula": MEDIUM}
             waiting = caller.submit(server.api.post, "/models", json=body)

@@ -1,0 +1,117 @@
+"""A service with a Dask cluster gives the answers of one without, whatever befalls the cluster."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import polars as pl
+import pytest
+from distributed import Client
+
+from stack.dask import Scheduler, Worker
+from stack.program import eventually
+from stack.service import Server
+from tests.old_stores.test_old_stores import leaves
+
+ROWS = 80_000
+FITS = {
+    "gaps": {"formula": "y ~ s(x) + ns(z, df=2:3) + g", "cv": {"folds": 2}},
+    "groups": {"formula": 'I(y > 1) ~ s(x, k=8) + s(site, bs="re")'},
+}
+UNIQUE = {"id", "model", "dataset", "created"}
+
+
+@pytest.fixture(scope="module")
+def table():
+    random = np.random.default_rng(3)
+    x, z = random.random((2, ROWS))
+    site = random.integers(400, size=ROWS)
+    y = np.sin(6 * x) + z + random.normal(0, 0.5, 400)[site] + random.normal(size=ROWS)
+    columns = {"x": x, "z": np.where(x < 0.02, np.nan, z), "site": site, "y": y}
+    return pl.DataFrame(columns | {"g": random.choice(list("abc"), ROWS)}, nan_to_null=True)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    with (
+        Scheduler(folder) as scheduler,
+        Worker(folder / "one", scheduler, {}) as one,
+        Worker(folder / "two", scheduler, {}) as two,
+        Server(folder, fit_workers=1, dask_scheduler=scheduler.address) as server,
+    ):
+        yield server.api, scheduler, (one, two)
+
+
+def upload(api, table):
+    return api.post("/datasets", content=table.write_csv()).raise_for_status().json()["id"]
+
+
+def answers(api, dataset, fit, *calls):
+    model = api.post("/models", json={"dataset": dataset, **fit}).raise_for_status().json()
+    replies = [model]
+    for method, call, body in calls:
+        reply = api.request(method, f"/models/{model['id']}/{call}", json=body)
+        replies.append(reply.raise_for_status().json())
+    return {at: leaf for at, leaf in leaves(replies).items() if at[-1] not in UNIQUE}
+
+
+def assert_same(found, expected):
+    assert found == {
+        at: pytest.approx(leaf, rel=1e-8, abs=1e-10) if isinstance(leaf, float) else leaf
+        for at, leaf in expected.items()
+    }
+
+
+def tasks_run(scheduler):
+    with Client(scheduler.address, set_as_default=False) as client:
+        return client.run(lambda dask_worker: dask_worker.state.executed_count)
+
+
+@pytest.mark.parametrize("fit", FITS.values(), ids=FITS)
+def test_the_cluster_gives_the_local_answers(api, cluster, table, fit):
+    def everything(api):
+        dataset = upload(api, table)
+        calls = [("POST", "evaluate", {"dataset": dataset, "by": "g"})]
+        calls += [("POST", "cross-validate", {"folds": 2}), ("GET", "diagnostics", None)]
+        return answers(api, dataset, fit, *calls)
+
+    before = tasks_run(cluster[1])
+    assert_same(everything(cluster[0]), everything(api))
+    assert all(count > before[worker] + 10 for worker, count in tasks_run(cluster[1]).items())
+
+
+def test_a_stored_dataset_is_scored_on_the_cluster(api, cluster, table):
+    def scores(api):
+        dataset = upload(api, table)
+        model = api.post("/models", json={"dataset": dataset, "formula": "y ~ x + g"}).json()["id"]
+        body, later = {"dataset": dataset, "keep": ["site"]}, {"Prefer": "respond-async"}
+        job = api.post(f"/models/{model}/predict", json=body, headers=later).headers["location"]
+        assert eventually(lambda: api.get(job).json()["finished"], 60)
+        return api.get(f"/datasets/{api.get(job).json()['result']['dataset']}").json()["sha256"]
+
+    assert scores(cluster[0]) == scores(api)
+
+
+def test_a_worker_that_is_killed_half_way_changes_nothing(api, cluster, table):
+    remote, scheduler, (doomed, _) = cluster
+    dataset, before = upload(remote, table), sum(tasks_run(scheduler).values())
+    with ThreadPoolExecutor(1) as caller:
+        fitting = caller.submit(answers, remote, dataset, FITS["groups"])
+        assert eventually(lambda: sum(tasks_run(scheduler).values()) > before + 4)
+        with doomed.frozen():
+            # Its share of a pass now stalls the fit, so the kill cannot come too late.
+            assert not eventually(fitting.done, 1)
+            doomed.kill()
+        assert_same(fitting.result(), answers(api, upload(api, table), FITS["groups"]))
+
+
+def test_a_lost_scheduler_is_a_503_until_it_is_back(cluster, table):
+    remote, scheduler, (_, worker) = cluster
+    fit = {"dataset": upload(remote, table), "formula": "y ~ x"}
+    scheduler.kill()
+    reply = remote.post("/models", json=fit)
+    assert (reply.status_code, reply.json()["code"]) == (503, "cluster_unavailable")
+    worker.stop()
+    scheduler.start()
+    worker.start()
+    assert eventually(lambda: remote.post("/models", json=fit).status_code == 201, 90)
