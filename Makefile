@@ -14,7 +14,7 @@ stack: $(INSTALLED)-dev
 	$(BIN)/python -m stack $(ARGS)
 
 test: $(INSTALLED)-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .

@@ -6,12 +6,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from distributed import Client
 
 from benchmarks.bench import Bench, Options, fresh_bench, seconds_of
 from benchmarks.memory import added_bytes
 from benchmarks.serving import Comparison
 from benchmarks.tables import gu_wahba, in_groups
 from benchmarks.workloads import groups, smooths
+from stack.dask import Scheduler, Worker
 
 BUDGET_MB = 256
 PART = 2_000_000
@@ -83,6 +85,35 @@ def many_groups(options: Options, family: str) -> Comparison:
     )
 
 
+def on_dask(options: Options) -> Comparison:
+    """Two workers of one thread stand in for this machine's two cores."""
+    rows = min(4_000_000, options.max_rows)
+    request = smooths(rows, 4, "binomial").request
+
+    def timed(**settings: object) -> tuple[float, np.ndarray]:
+        with fresh_bench(fit_threads=2, **settings) as bench:
+            dataset = _in_parts(bench, rows, "binomial")
+            fits = [_fit(bench, dataset, request) for _ in range(options.repeats)]
+        return min(seconds for seconds, _ in fits), fits[0][1]
+
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Scheduler(Path(name)) as scheduler,
+        Worker(Path(name, "one"), scheduler, {}),
+        Worker(Path(name, "two"), scheduler, {}),
+    ):
+        ours, answers = timed(dask_scheduler=scheduler.address)
+        with Client(scheduler.address) as client:
+            counts = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    (peer, expected), tasks = timed(), sum(counts.values()) // options.repeats
+    return Comparison(
+        f"{ours:.3g} s for {rows:,} rows, in {tasks} tasks",
+        f"on two threads: {peer:.3g} s",
+        f"adds {1000 * (ours - peer) / tasks:.1f} ms a task; differs by "
+        f"{np.abs(answers - expected).max():.1g}",
+    )
+
+
 ROWS: dict[str, Callable[[Options], Comparison]] = {
     "scale: 20 million rows": partial(
         streamed, rows=2 * 10**7, family="binomial", in_memory_too=True
@@ -90,6 +121,7 @@ ROWS: dict[str, Callable[[Options], Comparison]] = {
     "scale: 100 million rows": partial(
         streamed, rows=10**8, family="gaussian", in_memory_too=False
     ),
+    "scale: Dask": on_dask,
     "scale: many groups, gaussian": partial(many_groups, family="gaussian"),
     "scale: many groups, binomial": partial(many_groups, family="binomial"),
 }

@@ -62,9 +62,8 @@ class Runs:
         sums = kernels.transposed_times(self.starts, self.values, self.offsets, vectors, self.size)
         if self.groups is None:
             return sums
-        return np.append(
-            sums, np.bincount(self.groups, self.indicator * vectors[0], self.n_groups)
-        )[None]
+        by_group = np.bincount(self.groups, self.indicator * vectors[0], self.n_groups)
+        return np.asarray(np.append(sums, by_group), float)[None]
 
     def quadratic_form(self, symmetric: Floats | Bordered) -> Floats:
         """The diagonal of XAXᵀ: (raw, raw) to (rows,)."""

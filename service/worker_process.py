@@ -96,7 +96,7 @@ def _attempt(
     try:
         with fitting.reporting_to(gauge.report):
             return Product(task(workshop), withheld)
-    except (Exception, _Stopped) as error:
+    except BaseException as error:  # A panic in polars is no `Exception` either.
         workshop.store.abandon(withheld)
         if isinstance(error, MemoryError):
             return LostError("out_of_memory", "Memory ran out. Use fewer rows or terms.")

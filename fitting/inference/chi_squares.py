@@ -12,5 +12,5 @@ def upper_tail(statistic: float, weights: Floats, residual_df: float | None) -> 
     if not statistic > 1e-12 * largest:
         return 1.0
     weights, repeats = np.unique(weights / largest, return_counts=True)
-    area = tail_integral(weights, repeats * 1.0, statistic / largest, residual_df or np.inf)
+    area = tail_integral(weights, repeats.astype(float), statistic / largest, residual_df or np.inf)
     return min(max(area, 0.0), 1.0)

@@ -1,5 +1,6 @@
 """A CSV's rows, a block at a time: by polars where it can be trusted, else line by line."""
 
+import codecs
 import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -82,7 +83,12 @@ def _cut(text: Text, offset: int, width: int) -> bytes:
 
 
 def _is_tidy(data: bytes, separator: str) -> bool:
-    """Polars merges rows at a bare carriage return, or at a quote that is not around a field."""
+    """Polars merges rows at a bare carriage return, or at a quote that is not around a field.
+
+    It also drops a byte-order mark from the start of a line, as where two files were joined.
+    """
+    if b"\xef" in data and b"\n" + codecs.BOM_UTF8 in data:
+        return False
     if b"\r" in data:
         codes = np.frombuffer(data, np.uint8)
         if (codes[np.flatnonzero(codes[:-1] == ord("\r")) + 1] != ord("\n")).any():

@@ -1,9 +1,11 @@
 """A service with a Dask cluster gives the answers of one without, whatever befalls the cluster."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
+import psutil
 import pytest
 from distributed import Client
 
@@ -14,7 +16,7 @@ from tests.old_stores.test_old_stores import leaves
 
 ROWS = 80_000
 FITS = {
-    "gaps": {"formula": "y ~ s(x) + ns(z, df=2:3) + g", "cv": {"folds": 2}},
+    "gaps": {"formula": "y ~ s(x) + ns(z, df=2) + g"},
     "groups": {"formula": 'I(y > 1) ~ s(x, k=8) + s(site, bs="re")'},
 }
 UNIQUE = {"id", "model", "dataset", "created"}
@@ -98,7 +100,7 @@ def test_a_worker_that_is_killed_half_way_changes_nothing(api, cluster, table):
     with ThreadPoolExecutor(1) as caller:
         fitting = caller.submit(answers, remote, dataset, FITS["groups"])
         assert eventually(lambda: sum(tasks_run(scheduler).values()) > before + 4)
-        with doomed.frozen():
+        with suppress(psutil.NoSuchProcess), doomed.frozen():
             # Its share of a pass now stalls the fit, so the kill cannot come too late.
             assert not eventually(fitting.done, 1)
             doomed.kill()

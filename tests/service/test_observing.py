@@ -14,14 +14,14 @@ def samples(api, **labels):
 
 
 def test_rows_are_counted_by_name_in_whichever_process_predicts_them(api):
-    fit = {"data": {"x": [1, 2, 3], "y": [1, 3, 2]}, "formula": "y ~ x", "name": "counted"}
+    fit = {"data": {"x": [1, 2, 3], "y": [1, 3, 2]}, "formula": "y ~ x", "name": "watched"}
     api.post("/models", json=fit).raise_for_status()
-    path, rows = "/models/counted/predict", {"x": [2, 9, None]}
+    path, rows = "/models/watched/predict", {"x": [2, 9, None]}
     assert api.post(path, json={"data": rows, "on_missing": "null"}).is_success
     assert api.post(f"{path}?format=json", json={"x": [0, 2]}).is_success
     assert api.post(path, json={"data": rows}).is_error
     assert api.post(path, json={"data": {"x": ["many"]}}).is_error
-    assert samples(api, name="counted") == {
+    assert samples(api, name="watched") == {
         "gamserve_predicted_rows_total": 4,
         "gamserve_extrapolated_rows_total": 2,
         "gamserve_refused_rows_total": 5,

@@ -4,11 +4,12 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 
 from tests.server import Server, eventually
-from tests.service.jobs.following import fit_worker
+from tests.service.jobs.following import ENDLESS, fit_worker, upload
 
 AFRESH = {"Connection": "close"}
 
@@ -45,14 +46,13 @@ def test_a_model_survives_kill_9_and_a_restart(tmp_path, fit, row):
 def test_a_fit_whose_workers_keep_dying_fails_alone(tmp_path, fit, row, refusal):
     with Server(tmp_path, fit_workers=1) as server, ThreadPoolExecutor() as caller:
         model = fit(server.api)
-        worker = fit_worker(server)
-        worker.suspend()
-        stuck = caller.submit(server.api.post, "/models", json=model["request"])
+        slow = {"dataset": upload(server.api), "formula": ENDLESS}
+        stuck = caller.submit(server.api.post, "/models", json=slow)
         time.sleep(1)
         assert server.api.post(f"/models/{model['id']}/predict", json={"data": [row]}).is_success
         while not stuck.done():
-            fit_worker(server).kill()
-            eventually(stuck.done, 0.2)
+            with suppress(psutil.NoSuchProcess):
+                fit_worker(server).kill()
         assert "Try again" in refusal(stuck.result(), 503, "worker_died")
         assert fit(server.api)["converged"]
 
