@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.bench import Options, seconds_of
 from benchmarks.serving import Comparison
 from benchmarks.tables import gu_wahba
+from service.memory import keep_freed_memory
 
 TERMS = [{"type": "smooth", "column": f"x{index}", "k": 20} for index in range(4)]
 
@@ -19,6 +20,7 @@ TERMS = [{"type": "smooth", "column": f"x{index}", "k": 20} for index in range(4
 def small_fit(options: Options, family: str) -> Comparison:
     from benchmarks import in_process  # The other rows have no use for the engine's import.
 
+    keep_freed_memory()  # As a fit worker does.
     table, repeats = gu_wahba(3_000, family=family), 10 * options.repeats
     columns = {column.name: column.to_numpy() for column in table}
     spec = {"response": "y", "terms": TERMS}
@@ -40,6 +42,7 @@ def sweep(options: Options) -> Comparison:
     from fitting.bases.bsplines import bsplines
     from fitting.design import Design, Gram
 
+    keep_freed_memory()
     rows, products = 16_384, 17 * 18 // 2
     batch = {column.name: column.to_numpy() for column in gu_wahba(rows)}
     design = Design([bsplines(term["column"], np.linspace(0, 1, 20), 3) for term in TERMS])

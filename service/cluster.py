@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from fitting.crew import computing
 from service import __version__
+from service.memory import keep_freed_memory
 from storage.outages import OutageError
 
 if TYPE_CHECKING:
@@ -68,6 +69,7 @@ class Cluster:
 def _run(version: str, work: bytes, item: bytes) -> Any:
     if version != __version__:
         raise _unavailable(f"a worker has gamserve {__version__}, where {version} is needed")
+    keep_freed_memory()
     with computing():
         return pickle.loads(work)(pickle.loads(item))
 

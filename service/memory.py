@@ -1,10 +1,14 @@
-"""How much memory this process may use."""
+"""How much memory this process may use, and how much it keeps."""
 
+import ctypes
 import os
+import platform
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def available_bytes() -> int:
@@ -14,3 +18,13 @@ def available_bytes() -> int:
         with suppress(OSError, ValueError):
             sizes.append(int(Path(path).read_text()))
     return min(sizes)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Left alone, glibc hands a fit's working arrays back to the system as each is freed, and a
+    quarter of the fit's time goes on faulting their successors in."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)

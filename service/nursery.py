@@ -12,15 +12,9 @@ from multiprocessing import forkserver
 
 CONTEXT = multiprocessing.get_context("forkserver")
 
-# Left alone, glibc hands a fit's working arrays back to the system as each is freed, and a quarter
-# of the fit's time goes on faulting their successors in. It reads these as a process starts.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": 32 * 2**20, "MALLOC_TRIM_THRESHOLD_": 128 * 2**20}
-
 
 def start() -> None:
     """This does not wait, and does nothing if the nursery is running."""
-    for name, size in _ALLOCATOR.items():
-        os.environ.setdefault(name, str(size))
     # Before Python 3.13.1, it would import from the current folder and not from this path.
     os.environ.update(
         PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(map(os.path.abspath, sys.path))

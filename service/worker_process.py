@@ -19,6 +19,7 @@ import joblib
 import fitting
 from schemas.errors import ServiceError, UnavailableError
 from service import logs
+from service.memory import keep_freed_memory
 from service.settings import Settings
 from service.stores import open_store
 from service.workshop import Workshop
@@ -56,6 +57,7 @@ class _Stopped(BaseException):
 
 def work(pipe: Connection, gauge: Gauge, settings: Settings) -> None:
     die_with_parent()
+    keep_freed_memory()
     logging.config.dictConfig(logs.CONFIG)
     withheld: list[Addition] = []
     threads = settings.fit_threads or joblib.cpu_count()

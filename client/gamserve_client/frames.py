@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 Frame: TypeAlias = "pd.DataFrame | pl.DataFrame"
 
 ARROW = "application/vnd.apache.arrow.stream"
-CHUNK = 2**20
+CHUNK = 2**19
 
 
 class Arrow:
@@ -34,9 +34,10 @@ class Arrow:
     def flush(self) -> None:
         """polars expects this of a file."""
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[Any]:
+        """Views, which httpx sends as it does bytes."""
         for part in self._parts:
-            yield from (bytes(part[at : at + CHUNK]) for at in range(0, len(part), CHUNK))
+            yield from (part[at : at + CHUNK] for at in range(0, len(part), CHUNK))
 
 
 def is_frame(data: object) -> TypeGuard[Frame]:
@@ -100,9 +101,6 @@ def _pandas_stream(frame: "pd.DataFrame") -> Any:
             values = pa.array(_ordinary(column), from_pandas=True)
         except pa.ArrowException as error:
             raise TypeError(f"Give the column {name!r} values of one type. {error}") from None
-        # pandas codes a missing category as -1, which the service's reader refuses even as a null.
-        if values.null_count and pa.types.is_dictionary(values.type):
-            values = values.cast(values.type.value_type)
         columns.append(values)
     table = pa.table(columns, names=[str(name) for name in frame.columns])
     sink = pa.BufferOutputStream()

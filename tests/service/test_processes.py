@@ -58,7 +58,7 @@ def test_a_fit_whose_workers_keep_dying_fails_alone(tmp_path, fit, row, refusal)
 
         idle = fit_worker(server)
         idle.kill()
-        assert eventually(lambda: has_ended(idle) and idle.num_threads() == 1)
+        assert eventually(lambda: not idle.is_running())
         assert fit(server.api)["converged"]
 
 
