@@ -29,10 +29,12 @@ class Comparison:
 
 
 def one_row(options: Options) -> Comparison:
-    with fresh_bench() as bench:
-        ours = apply_load(bench.server.url + _predict_path(bench), ONE_ROW, options)
-    with running("uvicorn", "benchmarks.echo:app", "--no-access-log", ready="/docs") as server:
-        echo = apply_load(server.url, ONE_ROW, options)
+    """In turn, since the machine's speed drifts. The best of each counts."""
+    echoing = running("uvicorn", "benchmarks.echo:app", "--no-access-log", ready="/docs")
+    with fresh_bench() as bench, echoing as server:
+        urls = (bench.server.url + _predict_path(bench), server.url)
+        runs = [[apply_load(url, ONE_ROW, options) for url in urls] for _ in range(options.repeats)]
+    ours, echo = (max(each, key=lambda run: run.rate) for each in zip(*runs, strict=True))
     return Comparison(
         f"{ours.rate:,.0f} a second, {ours.failures} failures",
         f"FastAPI echo: {echo.rate:,.0f} a second, {echo.failures} failures",

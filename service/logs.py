@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -20,14 +21,18 @@ CONFIG = {
 }
 
 
-def write(level: str, message: str, **fields: object) -> None:
+def line(level: str, message: str, request_id: str | None, **fields: object) -> bytes:
     """Requests are logged straight from here: `logging` would add a tenth to a prediction."""
     entry = {"time": datetime.now(UTC), "level": level, "message": message, **fields}
-    if request_id := REQUEST_ID.get():
+    if request_id:
         entry["request_id"] = request_id
+    return orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def write(lines: Iterable[bytes]) -> None:
     # A log that is full or closed must not stop the service.
     with suppress(OSError):
-        sys.stderr.buffer.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+        sys.stderr.buffer.write(b"".join(lines))
         sys.stderr.buffer.flush()
 
 
@@ -35,7 +40,16 @@ class Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
         fields = {"error": _valid("".join(traceback.format_exception(error)))} if error else {}
-        write(record.levelname.lower(), _valid(record.getMessage()), **fields)
+        write(
+            [
+                line(
+                    record.levelname.lower(),
+                    _valid(record.getMessage()),
+                    REQUEST_ID.get(),
+                    **fields,
+                )
+            ]
+        )
 
 
 def _valid(text: str) -> str:

@@ -1,6 +1,7 @@
 """Giving each request an id, and counting and logging it."""
 
-import os
+import asyncio
+import random
 import re
 import time
 from http import HTTPMethod
@@ -20,37 +21,47 @@ class Observer:
     def __init__(self, app: ASGIApp, logs_requests: bool) -> None:
         self._app = app
         self._logs_requests = logs_requests
+        self._lines: list[bytes] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         start, status, id = time.perf_counter(), 500, _request_id(scope)
-        logs.REQUEST_ID.set(id.decode())
+        logs.REQUEST_ID.set(id)
 
         async def marking(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], (_HEADER, id)]
+                message["headers"] = [*message["headers"], (_HEADER, id.encode())]
             await send(message)
 
         try:
             await self._app(scope, receive, marking)
         finally:
-            self._record(scope, status, time.perf_counter() - start)
+            self._record(scope, id, status, time.perf_counter() - start)
 
-    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+    def _record(self, scope: Scope, id: str, status: int, seconds: float) -> None:
         """The query stays out of the log: it can hold a caller's values, or a misplaced key."""
         method, path = scope["method"], scope["path"]
         route = getattr(scope.get("route"), "path", "")
         metrics.count_request(method if method in _METHODS else "", route, status, seconds)
         if self._logs_requests and not (status == 200 and "/health/" in route):
-            ms = round(1000 * seconds, 2)
-            logs.write("info", "request", method=method, path=path[:500], status=status, ms=ms)
+            if not self._lines:
+                asyncio.get_running_loop().call_soon(self._flush)
+            fields = {"method": method, "path": path[:500], "status": status}
+            self._lines.append(
+                logs.line("info", "request", id, **fields, ms=round(1e3 * seconds, 2))
+            )
+
+    def _flush(self) -> None:
+        """The requests of one turn of the event loop share a write."""
+        logs.write(self._lines)
+        self._lines.clear()
 
 
-def _request_id(scope: Scope) -> bytes:
+def _request_id(scope: Scope) -> str:
     for name, value in scope["headers"]:
         if name == _HEADER and _PLAIN_ID.fullmatch(value):
-            return bytes(value)
-    return os.urandom(8).hex().encode()
+            return str(value, "ascii")
+    return f"{random.getrandbits(64):016x}"

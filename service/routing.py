@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from starlette.types import Receive, Scope, Send
 
 from schemas.errors import InputError, listing
 from service.bodies import read_json
@@ -32,6 +33,17 @@ class Route(APIRoute):
     describes it from that signature, but does not call it: it would parse a body of any size on
     the event loop, and its dependency solving would cost as much as a prediction does.
     """
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        if self.body_field:
+            handler = self.get_route_handler()
+
+            async def without_dependencies(scope: Scope, receive: Receive, send: Send) -> None:
+                reply = await handler(Request(scope, receive, send))
+                await reply(scope, receive, send)
+
+            self.app = without_dependencies
 
     def get_route_handler(self) -> Handler:
         handler = self._read_body if self.body_field else super().get_route_handler()
