@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError
 from typing import TYPE_CHECKING, Any
 
 from fitting.crew import computing
+from schemas.errors import UnavailableError
 from service import __version__
 from service.memory import keep_freed_memory
 from storage.outages import OutageError
@@ -53,7 +54,11 @@ class Cluster:
             futures.reverse()
             while futures:
                 yield futures.pop().result()
-        except (OSError, CancelledError, KilledWorker) as error:
+        except KilledWorker as error:
+            # No outage to wait out: another attempt would only kill more workers.
+            detail = "Several Dask workers died on one task, most often for lack of memory."
+            raise UnavailableError("worker_died", detail) from error
+        except (OSError, CancelledError) as error:
             raise _unavailable(str(error).partition("\n")[0] or "the scheduler was lost") from error
 
     def _connected(self) -> "Client":
