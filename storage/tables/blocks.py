@@ -105,7 +105,8 @@ def _read_regular(data: bytes, layout: Layout, floats: set[int]) -> pl.DataFrame
     """Read with polars, or give None if the block has anything that polars could misread."""
     separator, has_commas = layout.dialect.separator, bool(floats) and layout.mark == ","
     scan = pl.scan_csv(
-        data,
+        # It would overlook an empty field too many on a last line that has no end.
+        data if data.endswith(b"\n") else data + b"\n",
         has_header=False,
         skip_lines=1,
         separator=separator,

@@ -152,3 +152,11 @@ def test_line_endings_may_be_mixed():
 def test_a_quote_left_open_does_not_swallow_the_rows_up_to_the_next():
     rows = "1,a\n" * 300
     assert "Line 302" in refusal(read, f'x,g\n{rows}2,"b\n3,"c" d"\n')
+
+
+def test_a_short_row_is_not_made_up_for_by_a_separator_that_ends_the_file():
+    assert "Line 3" in refusal(parse, "a;b;c\n1;2;3\n4;5\n6;7;8;")
+
+
+def test_a_byte_order_mark_within_a_file_reads_alike_on_any_line():
+    assert read("a,b\n\ufeffx,1\n\ufeffx,2\n")["a"] == ["\ufeffx"] * 2
