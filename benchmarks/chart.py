@@ -23,7 +23,7 @@ def main() -> None:
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
+    figure.legend(frameon=False, loc="outside upper right")
     figure.savefig(DOCS / "performance.png", dpi=110)
 
 
