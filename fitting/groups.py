@@ -63,8 +63,7 @@ class GroupEffects:
     def joint(self, covariance: Floats, lift: Floats) -> Bordered:
         """The covariance of the whole linear predictor's weights, from that of β."""
         moved = self.loadings @ covariance
-        own = self.variances + np.einsum("ij,ij->i", moved, self.loadings)
-        return Bordered(lift @ covariance @ lift.T, moved @ -lift.T, own)
+        return Bordered(lift @ covariance @ lift.T, moved @ -lift.T, self._marginal(moved))
 
     def centred(self, covariance: Floats, centre: Floats, size: int) -> Bordered:
         """The covariance of the effects less their mean by `centre`, which raw column 0 holds."""
@@ -72,4 +71,8 @@ class GroupEffects:
         with_mean = self.variances * centre + moved @ (centre @ self.loadings)
         dense, cross = np.zeros((size, size)), np.zeros((len(centre), size))
         dense[0, 0], cross[:, 0] = centre @ with_mean, -with_mean
-        return Bordered(dense, cross, self.variances + np.einsum("ij,ij->i", moved, self.loadings))
+        return Bordered(dense, cross, self._marginal(moved))
+
+    def _marginal(self, moved: Floats) -> Floats:
+        """Each effect's variance with β unknown; `moved` is the loadings times β's covariance."""
+        return np.asarray(self.variances + np.einsum("ij,ij->i", moved, self.loadings))

@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["storage.tables"]):
     from schemas.table import Column, Input, LazyTable, Values, to_iso
     from storage import column_file
     from storage.open_file import LocalFile
-    from storage.tables import Parsed, Source, Spool, blocks, parse_file, read_file_as
+    from storage.tables import Parsed, Source, Spool, blocks, open_file_as, parse_file
 
 OPTIONS = (
     ReadOptions(),
@@ -84,7 +84,7 @@ def for_a_model(source: Source, parsed: Parsed | ServiceError) -> None:
             for name, each in parsed.data.items()
             if not np.isinf(each.values[:]).any()
         ]
-        require_same(parsed.data, read_file_as(source, inputs).table)
+        require_same(parsed.data, open_file_as(source, Spool(), inputs).table)
 
 
 ROUTES = (in_small_batches, by_the_careful_parser, once_stored_and_rewritten, for_a_model)

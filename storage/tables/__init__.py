@@ -6,7 +6,7 @@ take the types from the model.
 """
 
 from storage.tables.conforming import conform, conform_lazily
-from storage.tables.file_inputs import OpenRows, open_file_as, read_file_as
+from storage.tables.file_inputs import OpenRows, open_file_as
 from storage.tables.formats import is_plain_csv
 from storage.tables.inputs import Batch, read_as
 from storage.tables.json_tables import count_rows, kept_values
@@ -31,5 +31,4 @@ __all__ = [
     "parse_file",
     "parse_json",
     "read_as",
-    "read_file_as",
 ]

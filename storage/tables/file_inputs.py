@@ -30,10 +30,6 @@ class OpenRows:
         return Batch(rows_of(self.table), self.rows, self.warnings)
 
 
-def read_file_as(source: Source, inputs: Sequence[Input], others: Sequence[str] = ()) -> Batch:
-    return open_file_as(source, Spool(), inputs, others).read()
-
-
 def open_file_as(
     source: Source,
     spool: Spool,

@@ -7,7 +7,7 @@ import pytest
 
 from schemas.datasets import ReadOptions
 from schemas.table import Input, rows_of
-from storage.tables import Source, read_as, read_file_as
+from storage.tables import Source, Spool, open_file_as, read_as
 from tests.storage.reading import contents, refusal, values
 
 NUMBER = Input(name="x", type="number")
@@ -15,6 +15,10 @@ MONTH = Input(name="x", type="number", levels=[1, 3])
 DAY = Input(name="x", type="datetime", zoned=False)
 INSTANT = Input(name="x", type="datetime", zoned=True)
 FLAG = Input(name="x", type="boolean", levels=[False, True])
+
+
+def read_file_as(source, inputs, others=()):
+    return open_file_as(source, Spool(), inputs, others).read()
 
 
 def category(*levels):
