@@ -10,6 +10,7 @@ from service import __version__, openapi
 from service.chores import chores
 from service.gate import Gate
 from service.keys import Keyring
+from service.memory import keep_freed_memory
 from service.observer import Observer
 from service.problems import handle_problems
 from service.routes import (
@@ -63,6 +64,7 @@ def create_app() -> ASGIApp:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
         die_with_parent()
+        keep_freed_memory()
         async with start(settings) as runtime:
             keyring = Keyring(settings, runtime.store.keys)
             async with chores(runtime.store, keyring, settings.keep_jobs_seconds):

@@ -22,8 +22,8 @@ def available_bytes() -> int:
 
 @cache
 def keep_freed_memory() -> None:
-    """Left alone, glibc hands a fit's working arrays back to the system as each is freed, and a
-    quarter of the fit's time goes on faulting their successors in."""
+    """Left alone, glibc hands each large buffer back to the system as it is freed. Faulting in
+    the next takes a quarter of a fit's time, and three quarters of that of receiving a body."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
