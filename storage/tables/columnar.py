@@ -110,6 +110,9 @@ def _arrow(source: Source, needed: Collection[str], spool: Spool) -> Tiles:
     def read(parts: list[Message]) -> Iterable[pl.DataFrame]:
         if is_signed:
             return decoded(source, fields, parts)
+        if parts == rest:  # From memory, the stream would be copied thrice more.
+            with source.open() as file:
+                return [pl.read_ipc_stream(file)]
         return [pl.read_ipc_stream(b"".join(each.read(source) for each in [found[0], *parts]))]
 
     if is_arrow_file(source):
@@ -129,7 +132,7 @@ def _arrow(source: Source, needed: Collection[str], spool: Spool) -> Tiles:
 def _short_streams(rest: list[Message], spool: Spool) -> Iterator[list[Message]]:
     """Cut what follows a schema into runs that stand alone, with the dictionaries in force."""
     head: list[Message] = []
-    for run in _runs([each.size for each in rest], spool.batch) or [slice(0, 0)]:
+    for run in _runs([each.size for each in rest], 4 * spool.batch) or [slice(0, 0)]:
         spool.require(3 * sum(each.size for each in head), "The dictionaries", "Write Parquet")
         yield head + rest[run]
         for each in rest[run]:

@@ -1,9 +1,9 @@
 """Writing a table as a file."""
 
-import io
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -22,8 +22,19 @@ _FIRST_ROWS = 100
 _NUMBER = r"^[+-]?\d*[.,]?\d+$"
 
 
+class _Parts(list[bytes]):
+    """A file in memory. Polars takes several times as long to write to a `BytesIO`."""
+
+    def write(self, part: bytes) -> int:
+        self.append(part)
+        return len(part)
+
+    def flush(self) -> None:
+        """Polars expects this of a file."""
+
+
 def write_file(frame: pl.DataFrame, format: FileFormat) -> bytes:
-    file = io.BytesIO()
+    file: Any = _Parts()
     match format:
         case "csv":
             _inert(frame).write_csv(file)
@@ -34,21 +45,28 @@ def write_file(frame: pl.DataFrame, format: FileFormat) -> bytes:
             frame.write_ipc_stream(file, compat_level=pl.CompatLevel.oldest())
         case "arrow_file":
             frame.write_ipc(file, compat_level=pl.CompatLevel.oldest())
-    return file.getvalue()
+    return b"".join(file)
 
 
 def write_columns(
     columns: Mapping[str, Written], rows: int, format: FileFormat, path: Path, batch: int
 ) -> None:
     """Write a table of any length, about `batch` bytes at a time."""
+    stretches = spans(rows, frame_rows(columns, batch)) or [slice(0, 0)]
+    write_frames((_frame(columns, span) for span in stretches), format, path)
 
-    def frame(span: slice) -> pl.DataFrame:
-        return pl.DataFrame({name: column(span) for name, column in columns.items()})
 
-    first = frame(slice(0, _FIRST_ROWS))
+def frame_rows(columns: Mapping[str, Written], batch: int) -> int:
+    """How many rows take about `batch` bytes."""
+    first = _frame(columns, slice(0, _FIRST_ROWS))
     row_bytes = 16 * first.width + int(first.estimated_size()) // max(first.height, 1)
-    length = min(max(batch // row_bytes, 1), STRETCH)
-    frames = map(frame, spans(rows, length) or [slice(0, 0)])
+    return min(max(batch // max(row_bytes, 1), 1), STRETCH)
+
+
+def write_frames(frames: Iterator[pl.DataFrame], format: FileFormat, path: Path) -> None:
+    """Write one or more frames as one table. What `frames` raises comes through as it is."""
+    first = next(frames)
+    frames, length = chain([first], frames), max(first.height, 1)
     source = register_io_source(lambda *_: frames, schema=first.schema)
     try:
         with path.open("wb") as file:
@@ -67,13 +85,17 @@ def write_columns(
         raise unavailable(error) from error
 
 
-def _one_stream(frames: Iterator[pl.DataFrame]) -> Iterator[bytes]:
+def _frame(columns: Mapping[str, Written], span: slice) -> pl.DataFrame:
+    return pl.DataFrame({name: column(span) for name, column in columns.items()})
+
+
+def _one_stream(frames: Iterator[pl.DataFrame]) -> Iterator[memoryview]:
     """Polars writes only whole streams, so each frame's batches are taken out of its own."""
     for index, frame in enumerate(frames):
         data = write_file(frame, "arrow_stream")
         found = list(messages(Source(data)))
-        yield data[found[0].end if index else 0 : found[-1].end]
-    yield data[found[-1].end :]
+        yield memoryview(data)[found[0].end if index else 0 : found[-1].end]
+    yield memoryview(data)[found[-1].end :]
 
 
 def _inert(frame: pl.DataFrame) -> pl.DataFrame:
