@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from schemas.base import Level, Notice, Schema
+from schemas.remarks import Remark
 
 Extrapolation = Literal["linear", "extend", "clamp", "error"]
 
@@ -45,23 +46,48 @@ Answers = NDArray[np.float64] | dict[str, NDArray[np.float64]]
 """One number per row, where NaN stands for null; in a multinomial model, that for each class."""
 
 
+class Classes:
+    """Each row's likeliest class, as its place among `levels`. The place after the last is null."""
+
+    def __init__(self, codes: NDArray[np.intp], levels: list[Level]) -> None:
+        self.codes, self.levels = codes, levels
+
+    def tolist(self) -> list[Level | None]:
+        listed: list[Level | None] = np.array([*self.levels, None], object)[self.codes].tolist()
+        return listed
+
+
 @dataclass(frozen=True, slots=True)
 class Predictions:
+    rows: int
+    scale: str
     prediction: Answers
     extrapolated: NDArray[np.intp]
-    warnings: list[Notice]
+    remarks: list[Remark]
+    notices: list[Notice]
+    """The warnings that are about no row."""
     unanswered: int
     """The number of rows whose answers are null."""
     se: Answers | None = None
     lower: Answers | None = None
     upper: Answers | None = None
-    classes: list[Level | None] | None = None
+    classes: Classes | None = None
     baseline: float | dict[str, float] | None = None
     contributions: dict[str, Answers] | None = None
 
-    def fields(self, scale: str) -> dict[str, Any]:
+    @property
+    def warnings(self) -> list[Notice]:
+        return [each.notice for each in self.remarks] + self.notices
+
+    @property
+    def is_extrapolated(self) -> NDArray[np.bool_]:
+        marks = np.zeros(self.rows, np.bool_)
+        marks[self.extrapolated] = True
+        return marks
+
+    def fields(self) -> dict[str, Any]:
         """The answers that were asked for, by their names in a reply."""
-        are_probabilities = isinstance(self.prediction, dict) and scale == "response"
+        are_probabilities = isinstance(self.prediction, dict) and self.scale == "response"
         fields = {
             "probabilities" if are_probabilities else "prediction": self.prediction,
             "class": self.classes,

@@ -1,6 +1,6 @@
 """Predictions for a request's rows, in the format that its caller accepts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from schemas.prediction import Predictions, PredictOptions
 from service import metrics
 from service.bodies import encode, json_reply
 from service.loading import Loaded
-from service.scoring import reply_width, score
-from service.table_replies import FORMATS, reply_headers, table_reply
+from service.scoring import Scoring, reply_width
+from service.table_replies import FORMATS, Kept, reply_frame, reply_headers
 from service.workshop import Workshop
 from storage.datasets import Datasets
 from storage.tables import (
@@ -29,8 +29,8 @@ from storage.tables import (
     open_file_as,
     read_as,
 )
-from storage.tables.writing import write_columns
-from storage.tables.written import from_column, from_floats
+from storage.tables.writing import frame_rows, write_file, write_frames
+from storage.tables.written import from_column
 
 FEW_ROWS = 500
 SERVING_BYTES = 64 * 2**20
@@ -38,7 +38,6 @@ SERVING_BYTES = 64 * 2**20
 _VALUE_BYTES = 64
 """What a value takes on its way through a reply that is made whole: as floats, and as text."""
 
-Kept = Mapping[str, pl.Series | list[Any]]
 Asked = PredictRequest | PredictQuery
 
 
@@ -67,10 +66,9 @@ def require_room(loaded: Loaded, rows: int, asked: Asked, memory: int) -> None:
 
 
 def predictions(loaded: Loaded, batch: Batch, options: PredictOptions) -> Predictions:
-    """Every interface predicts through here or `score`, so that all rows are counted."""
+    """Every interface predicts through here or `Scoring`, so that all rows are counted."""
     with counting_refusal(loaded, batch.rows):
         found = fitting.predict(loaded.model, batch.table, options, batch.rows)
-    found.warnings[:0] = batch.warnings
     answered = batch.rows - found.unanswered
     metrics.count_rows(loaded.name, answered, len(found.extrapolated), found.unanswered)
     return found
@@ -98,8 +96,7 @@ def predict_whole(
         require_room(loaded, rows.rows, asked, spool.memory)
         with counting_refusal(loaded, rows.rows):
             batch = rows.read()
-        kept = {name: column(slice(None)) for name, column in rows.kept.items()}
-        return _reply(loaded, batch, kept, asked, accept)
+        return _reply(loaded, batch, _kept(rows, slice(None)), asked, accept)
 
 
 def json_in_worker(
@@ -116,16 +113,16 @@ def file_in_worker(
         rows = _open(datasets, loaded, origin, asked, spool)
         # A file's rows are in this worker's scratch, which a cluster cannot read.
         mapper = workshop.map if isinstance(origin, str) else workshop.crew.local.map
+        scoring = Scoring(loaded, rows.table, rows.rows, asked)
+        stretches = scoring.stretches(mapper, spool.batch, frame_rows(rows.kept, spool.batch))
+        frames = (reply_frame(found, _kept(rows, span)) for span, found in stretches)
         with counting_refusal(loaded, rows.rows):
-            answers, warnings = score(
-                loaded, rows.table, rows.rows, asked, rows.kept, spool, mapper
-            )
-        columns = {
-            name: from_floats(each.values) if each.type == "number" else from_column(each)
-            for name, each in answers.items()
-        }
-        write_columns({**rows.kept, **columns}, rows.rows, FORMATS[accept], path, spool.batch)
-    return reply_headers(loaded.id, rows.warnings + warnings)
+            write_frames(frames, FORMATS[accept], path)
+    return reply_headers(loaded.id, rows.warnings + scoring.warnings)
+
+
+def _kept(rows: OpenRows, span: slice) -> Kept:
+    return {name: column(span) for name, column in rows.kept.items()}
 
 
 def _open(
@@ -145,12 +142,14 @@ def _reply(
 ) -> Response:
     """A `PredictReply` is written without copying its arrays into lists to build one."""
     found = predictions(loaded, batch, options)
+    warnings = batch.warnings + found.warnings
     if accept is not None:
-        return table_reply(loaded.id, batch.rows, kept, found, options.scale, accept)
-    answers = found.fields(options.scale)
+        file = write_file(reply_frame(found, kept), FORMATS[accept])
+        return Response(file, 200, reply_headers(loaded.id, warnings), accept)
+    answers = found.fields()
     if kept:
         answers["keep"] = {name: _listed(values) for name, values in kept.items()}
-    notes = {"extrapolated": found.extrapolated, "warnings": found.warnings}
+    notes = {"extrapolated": found.extrapolated, "warnings": warnings}
     return json_reply(encode({"model": loaded.id, **answers, **notes}))
 
 

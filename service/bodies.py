@@ -13,6 +13,7 @@ from starlette.concurrency import run_in_threadpool
 
 from schemas.errors import InputError, TooLargeError, listing
 from schemas.foreign import ForeignRequest
+from schemas.prediction import Classes
 from schemas.validation import Path, spell, validated
 from service.nesting import is_deeper_than
 from service.settings import MB, Settings
@@ -67,7 +68,11 @@ def json_reply(content: bytes, status: int = 200) -> Response:
 
 def encode(value: object) -> bytes:
     """Write JSON straight from NumPy's arrays, with null for NaN."""
-    return orjson.dumps(value, default=BaseModel.model_dump, option=orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(value, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _plain(value: BaseModel | Classes) -> object:
+    return value.tolist() if isinstance(value, Classes) else value.model_dump()
 
 
 def _parse(body: bytes, schema: type[S], settings: Settings) -> S:

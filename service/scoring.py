@@ -1,39 +1,33 @@
 """Predicting any number of rows, a stretch at a time."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 import fitting
 from fitting import Model
-from fitting.progress import steps
+from fitting.progress import advance, steps
 from schemas.base import Notice
 from schemas.errors import InputError
-from schemas.prediction import PredictOptions
+from schemas.prediction import Classes, Predictions, PredictOptions
+from schemas.remarks import Remark, RowError
 from schemas.table import Column, LazyTable, Values, rows_of
 from service import metrics
 from service.loading import Loaded
-from service.row_numbers import Tally, renumbered_error
-from service.table_replies import reply_columns, require_apart
-from storage.lazy_values import Floats, Recoded, spans
+from service.table_replies import reply_columns
+from storage.lazy_values import Recoded, spans
 from storage.subsets import without_unused_levels
 from storage.tables import Spool
 from storage.tables.levels import in_order
 from storage.tables.pieces import Pieces
 
-Map = Callable[[Callable[[slice], "_Answers"], Sequence[slice]], Iterator["_Answers"]]
+Map = Callable[[Callable[[slice], Predictions], Sequence[slice]], Iterator[Predictions]]
 
 _LONGEST_STRETCH = 1 << 17
-
-
-@dataclass(frozen=True, slots=True)
-class _Answers:
-    columns: dict[str, Floats]
-    """A class is its place among the model's."""
-    warnings: list[Notice]
-    unanswered: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,22 +39,43 @@ class _Scorer:
     rows: int
     options: PredictOptions
 
-    def __call__(self, span: slice) -> _Answers:
+    def __call__(self, span: slice) -> Predictions:
         table, count = rows_of(self.table, span), span.stop - span.start
         try:
-            found = fitting.predict(self.model, table, self.options, count)
-        except InputError as error:
-            raise renumbered_error(error, span.start, span.stop < self.rows) from None
-        columns = reply_columns(found, self.options.scale, count)
-        if found.classes is not None:
-            classes = self.model.summary.classes or []
-            codes = {None: np.nan} | {each: code for code, each in enumerate(classes)}
-            columns["class"] = [codes[each] for each in found.classes]
-        floats = {
-            name: np.broadcast_to(np.asarray(values, np.float64), count)
-            for name, values in columns.items()
-        }
-        return _Answers(floats, found.warnings, found.unanswered)
+            return fitting.predict(self.model, table, self.options, count)
+        except RowError as error:
+            detail = error.remark.moved(span.start).detail(is_least=span.stop < self.rows)
+            raise InputError(error.code, detail) from None
+
+
+class Scoring:
+    def __init__(self, loaded: Loaded, table: LazyTable, rows: int, asked: PredictOptions) -> None:
+        self._loaded, self._scorer = loaded, _Scorer(loaded.model, table, rows, asked)
+        self._remarks: dict[tuple[str, str | None], Remark] = {}
+
+    def stretches(
+        self, map_in_order: Map, batch: int, longest: int = _LONGEST_STRETCH
+    ) -> Iterator[tuple[slice, Predictions]]:
+        """Each takes about `batch` bytes. The next few are worked on while one is being used."""
+        scorer, outside, unanswered = self._scorer, 0, 0
+        width = len(scorer.table) + reply_width(scorer.model, scorer.options)
+        length = min(max(batch // (16 * width), 1), longest, _LONGEST_STRETCH)
+        stretches = spans(scorer.rows, length) or [slice(0, 0)]
+        for span, found in zip(steps(stretches), map_in_order(scorer, stretches), strict=True):
+            advance()
+            for remark in (each.moved(span.start) for each in found.remarks):
+                earlier = self._remarks.get(key := (remark.code, remark.column))
+                self._remarks[key] = earlier.followed_by(remark) if earlier else remark
+            outside += len(found.extrapolated)
+            unanswered += found.unanswered
+            yield span, found
+        metrics.count_rows(self._loaded.name, scorer.rows - unanswered, outside, unanswered)
+
+    @property
+    def warnings(self) -> list[Notice]:
+        """In the order of their first rows, which does not depend on where stretches end."""
+        remarks = sorted(self._remarks.values(), key=lambda each: each.rows[0])
+        return [each.notice for each in remarks] + self._loaded.model.scale_notices
 
 
 def reply_width(model: Model, options: PredictOptions) -> int:
@@ -78,25 +93,20 @@ def score(
     spool: Spool,
     map_in_order: Map,
 ) -> tuple[LazyTable, list[Notice]]:
-    """Give the columns of a table reply, and warnings whose rows count from the table's start."""
-    width = len(table) + reply_width(loaded.model, options)
-    stretches = spans(rows, min(max(spool.batch // (16 * width), 1), _LONGEST_STRETCH))
-    stretches = stretches or [slice(0, 0)]
-    results = map_in_order(_Scorer(loaded.model, table, rows, options), stretches)
-    columns: dict[str, Pieces] = {}
-    tally, outside, unanswered = Tally(), 0, 0
-    for span, found in zip(steps(stretches), results, strict=True):
-        if not columns:
-            require_apart(kept, found.columns)
-            columns = {name: Pieces(spool) for name in found.columns}
-        for name, values in found.columns.items():
-            columns[name].append(pl.Series(values))
-        tally.add(found.warnings, span.start)
-        outside += int(found.columns["extrapolated"].sum())
-        unanswered += found.unanswered
-    metrics.count_rows(loaded.name, rows - unanswered, outside, unanswered)
+    """Give the columns of a table reply as a dataset has them, and the warnings."""
+    scoring = Scoring(loaded, table, rows, options)
+    columns: dict[str, Pieces] = defaultdict(lambda: Pieces(spool))
+    for _, found in scoring.stretches(map_in_order, spool.batch):
+        for name, values in reply_columns(found, kept).items():
+            columns[name].append(pl.Series(_numbers(values)))
     typed = {name: _typed(name, each.floats(), loaded.model) for name, each in columns.items()}
-    return typed, tally.warnings
+    return typed, scoring.warnings
+
+
+def _numbers(values: Any) -> Any:
+    if isinstance(values, Classes):
+        return np.where(values.codes < len(values.levels), values.codes, np.nan)
+    return values
 
 
 def _typed(name: str, values: Values, model: Model) -> Column[Values]:

@@ -2,19 +2,21 @@
 
 import json
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
-from fastapi import Request, Response
+from fastapi import Request
 
 from schemas.base import Notice
 from schemas.errors import InputError, UnacceptableError
-from schemas.prediction import Predictions
-from storage.tables.writing import FileFormat, write_file
+from schemas.prediction import Classes, Predictions
+from storage.tables.writing import FileFormat
 from storage.tables.written import from_values
+
+Kept = Mapping[str, pl.Series | list[Any]]
 
 FORMATS: dict[str, FileFormat] = {
     "text/csv": "csv",
@@ -33,32 +35,22 @@ def accepted(request: Request) -> str | None:
     return _choose(request.headers.get("accept") or "*/*")
 
 
-def table_reply(
-    model_id: str,
-    rows: int,
-    kept: Mapping[str, pl.Series | list[Any]],
-    found: Predictions,
-    scale: str,
-    media_type: str,
-) -> Response:
-    columns = reply_columns(found, scale, rows)
-    require_apart(kept, columns)
-    frame = pl.DataFrame({name: _series(each, rows) for name, each in {**kept, **columns}.items()})
-    headers = reply_headers(model_id, found.warnings)
-    return Response(write_file(frame, FORMATS[media_type]), 200, headers, media_type)
+def reply_frame(found: Predictions, kept: Kept) -> pl.DataFrame:
+    columns = {**kept, **reply_columns(found, kept)}
+    return pl.DataFrame({name: _series(each) for name, each in columns.items()})
 
 
-def reply_columns(found: Predictions, scale: str, rows: int) -> dict[str, Any]:
-    is_outside = np.zeros(rows, bool)
-    is_outside[found.extrapolated] = True
-    return dict(_flatten({**found.fields(scale), "extrapolated": is_outside}))
-
-
-def require_apart(kept: Iterable[str], columns: Container[str]) -> None:
+def reply_columns(found: Predictions, kept: Iterable[str]) -> dict[str, Any]:
+    """The answers, by names that those of the `kept` columns must not clash with."""
+    columns = dict(_flatten({**found.fields(), "extrapolated": found.is_extrapolated}))
     if taken := [name for name in kept if name in columns]:
         raise InputError(
             "duplicate_name", f"The reply has its own {taken[0]!r}. Rename that column to keep it."
         )
+    return {
+        name: np.full(found.rows, each) if isinstance(each, float) else each
+        for name, each in columns.items()
+    }
 
 
 def reply_headers(model_id: str, warnings: list[Notice]) -> dict[str, str]:
@@ -95,10 +87,10 @@ def _flatten(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield prefix + name, value
 
 
-def _series(values: Any, rows: int) -> pl.Series:
-    if isinstance(values, list):
-        return from_values(values)
-    return pl.Series(np.full(rows, values) if np.isscalar(values) else values, nan_to_null=True)
+def _series(values: Any) -> pl.Series:
+    if isinstance(values, Classes):
+        return from_values([*values.levels, None]).gather(values.codes)
+    return from_values(values) if isinstance(values, list) else pl.Series(values, nan_to_null=True)
 
 
 def _abridged(warnings: list[Notice]) -> str:

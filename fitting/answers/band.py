@@ -10,7 +10,7 @@ from fitting.data.variable import UNSEEN
 from fitting.families.links import LINKS
 from fitting.kernels.columns import count_outside
 from fitting.model import Model
-from schemas.errors import InputError
+from schemas.remarks import Remark, RowError
 
 _LARGEST = sys.float_info.max
 
@@ -46,8 +46,8 @@ def refuse_overflow(answers: Floats, columns: Batch) -> None:
         name = max(
             columns, key=lambda name: abs(columns[name][row]) * (columns[name][row] != UNSEEN)
         )
-        raise InputError(
-            "overflow",
-            f"The answer for row {row} overflows, or has no mean: {name!r} is "
-            f"{columns[name][row]:g} there, too far outside the training range.",
+        after = (
+            f" overflows, or has no mean: {name!r} is {columns[name][row]:g} there, too far "
+            "outside the training range."
         )
+        raise RowError(Remark("overflow", "The answer for", [row], after))

@@ -9,7 +9,7 @@ from fitting.arrays import Floats, Indices
 from fitting.families import Family
 from fitting.model import Model
 from schemas.base import Level
-from schemas.prediction import Answers, Predictions, PredictOptions
+from schemas.prediction import Answers, Classes, Predictions, PredictOptions
 from schemas.table import Table
 
 
@@ -74,9 +74,12 @@ def predict(model: Model, table: Table, options: PredictOptions, count: int = 1)
         }
         contributions = {name: answer(family.per_answer(checked(e))) for name, e in effects.items()}
     return Predictions(
+        rows=count,
+        scale=options.scale,
         prediction=answer(prediction),
         extrapolated=rows.extrapolated,
-        warnings=rows.notices + model.scale_notices,
+        remarks=rows.remarks,
+        notices=model.scale_notices,
         unanswered=len(rows.null),
         se=se,
         lower=lower,
@@ -92,7 +95,7 @@ def _mean(family: Family, eta: Floats) -> Floats:
         return family.mean(eta)
 
 
-def _likeliest(chances: Floats, classes: list[Level], null: Indices) -> list[Level | None]:
+def _likeliest(chances: Floats, classes: list[Level], null: Indices) -> Classes:
     codes = chances.argmax(axis=0) if len(chances) > 1 else (chances[0] > 0.5).astype(np.intp)
-    codes[null] = -1
-    return list(np.array([*classes, None], object)[codes].tolist())
+    codes[null] = len(classes)
+    return Classes(codes, classes)

@@ -13,12 +13,14 @@ from fitting.data.rows import Rows
 from fitting.data.variable import UNSEEN, Axis, Variable
 from fitting.kernels.columns import count_outside
 from schemas.base import NOTICE_ROWS, Notice
-from schemas.errors import InputError, listing
+from schemas.errors import listing
 from schemas.prediction import Extrapolation
+from schemas.remarks import Remark, RowError
 from schemas.table import Column, Table
 
 Policy = Literal["error", "null"]
 _NO_ROWS = np.empty(0, np.intp)
+_NULL = "The answers there are null."
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +29,11 @@ class Screened:
     """Safe to evaluate: a typical value stands in wherever the answer will be null."""
     null: Indices
     extrapolated: Indices
-    notices: list[Notice]
+    remarks: list[Remark]
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [each.notice for each in self.remarks]
 
 
 def screen(
@@ -39,7 +45,7 @@ def screen(
     on_unseen: Policy | None = None,
 ) -> Screened:
     """A policy of None refuses the row as `error` does, but suggests no option."""
-    columns, null, outside, notices = {}, _NO_ROWS, _NO_ROWS, []
+    columns, nulls, outsides, remarks = {}, [], [], []
     for variable in variables:
         name = variable.axis.name
         column = _derived(table, variable, features) if name in features else table[name]
@@ -47,36 +53,39 @@ def screen(
         if _is_plain(variable, x):
             continue
         missing = np.isnan(x)
-        if variable.levels is None and not missing.any():
-            outside = np.union1d(outside, _outside(variable, x, extrapolation))
-            continue
-        unseen = ~missing & (False if variable.levels is None else ~_is_among(x, variable.levels))
-        for source in [name] if name in table else raw_sources(features, [name]):
-            if source in table:
-                notices += _missing(source, np.isnan(table[source].values), on_missing)
-        strangers = np.flatnonzero(unseen)
-        notices += _unseen(variable, Axis.of(name, column), x[strangers], strangers, on_unseen)
-        unanswered = missing if variable.is_open else missing | unseen
-        columns[name] = x = np.where(unanswered, variable.typical, np.where(unseen, UNSEEN, x))
-        null = np.union1d(null, np.flatnonzero(unanswered))
-        outside = np.union1d(outside, _outside(variable, x, extrapolation))
-    return Screened(columns, null, np.setdiff1d(outside, null) if len(null) else outside, notices)
+        if variable.levels is not None or missing.any():
+            for source in [name] if name in table else raw_sources(features, [name]):
+                if source in table:
+                    remarks += _missing(source, np.isnan(table[source].values), on_missing)
+            unseen = ~missing & (variable.levels is not None and ~_is_among(x, variable.levels))
+            new = np.flatnonzero(unseen)
+            remarks += _unseen(variable, Axis.of(name, column), x[new], new, on_unseen)
+            nulls.append(missing if variable.is_open else missing | unseen)
+            columns[name] = x = np.where(nulls[-1], variable.typical, np.where(unseen, UNSEEN, x))
+        if variable.range is not None and not variable.is_unbounded:
+            outsides.append(_outside(variable.axis, variable.range, x, extrapolation))
+    if not nulls and not outsides:
+        return Screened(columns, _NO_ROWS, _NO_ROWS, [])
+    null, outside = (np.any(masks, axis=0) for masks in (nulls, outsides))
+    # Several features can lack the same column.
+    remarks = list({(each.code, each.column): each for each in remarks}.values())
+    return Screened(columns, np.flatnonzero(null), np.flatnonzero(outside & ~null), remarks)
 
 
 def screen_levels(
     rows: Rows, variables: Iterable[Variable], axes: Mapping[str, Axis]
 ) -> tuple[Rows, list[Notice]]:
     """The same check for levels, on rows that may be many."""
-    notices = []
+    remarks = []
     for variable in variables:
         if variable.levels is not None:
             name, is_new = variable.axis.name, partial(_is_new, variable)
             if len(found := rows.where(is_new)):
                 first = found.head(NOTICE_ROWS)
                 values, numbers = first.column(name), np.asarray(first.index)
-                notices += _unseen(variable, axes[name], values, numbers, None, len(found))
+                remarks += _unseen(variable, axes[name], values, numbers, None, len(found))
                 rows = rows.deriving({name: partial(_mark_new, variable)})
-    return rows, notices
+    return rows, [each.notice for each in remarks]
 
 
 def _is_new(variable: Variable, batch: Batch) -> Mask:
@@ -112,14 +121,14 @@ def _is_among(x: Floats, levels: Floats) -> Mask:
     return np.asarray(levels.take(np.searchsorted(levels, x), mode="clip") == x)
 
 
-def _missing(name: str, missing: Mask, policy: Policy | None) -> list[Notice]:
+def _missing(name: str, missing: Mask, policy: Policy | None) -> list[Remark]:
     if not len(rows := np.flatnonzero(missing)):
         return []
-    detail = f"{name!r} has no value in {_name_rows(rows)}."
-    if policy != "null":
-        option = ', or set "on_missing": "null"' if policy else ""
-        raise InputError("missing_values", f"{detail} Fill it in{option}.")
-    return [_null_notice("missing_values", detail, name, rows)]
+    say = partial(_remark, "missing_values", name, "has no value", rows)
+    if policy == "null":
+        return [say(f". {_NULL}")]
+    option = ', or set "on_missing": "null"' if policy else ""
+    raise RowError(say(f". Fill it in{option}."))
 
 
 def _unseen(
@@ -129,49 +138,37 @@ def _unseen(
     rows: Indices,
     policy: Policy | None,
     count: int = 0,
-) -> list[Notice]:
+) -> list[Remark]:
     """`count` is the number of such rows, where only the first are given."""
     if not len(rows):
         return []
-    name, level = axis.name, axis.label(values[0])
-    where = _name_rows(rows, count)
-    detail = f"{name!r} has a level that the model has not seen in {where}: {level!r}."
+    fault, level = "has a level that the model has not seen", axis.label(values[0])
+    say = partial(_remark, "unseen_level", axis.name, fault, rows, count=count)
     if variable.is_open:
-        detail += " It gets the population's value."
-        return [
-            Notice(
-                code="unseen_level", detail=detail, column=name, rows=rows[:NOTICE_ROWS].tolist()
-            )
-        ]
-    if policy != "null":
-        option = ', or set "on_unseen": "null"' if policy else ""
-        known = listing(variable.input.levels or [])
-        raise InputError("unseen_level", f"{detail} Use one of {known}{option}.")
-    return [_null_notice("unseen_level", detail, name, rows)]
+        return [say(f": {level!r}. It gets the population's value.")]
+    if policy == "null":
+        return [say(f": {level!r}. {_NULL}")]
+    option = ', or set "on_unseen": "null"' if policy else ""
+    raise RowError(say(f": {level!r}. Use one of {listing(variable.input.levels or [])}{option}."))
 
 
-def _outside(variable: Variable, x: Floats, extrapolation: Extrapolation) -> Indices:
-    if variable.range is None or variable.is_unbounded:
-        return _NO_ROWS
-    (low, high), axis = variable.range, variable.axis
-    rows = np.flatnonzero((x < low) | (x > high))
+def _outside(
+    axis: Axis, ends: tuple[float, float], x: Floats, extrapolation: Extrapolation
+) -> Mask:
+    low, high = ends
+    rows = np.flatnonzero(outside := (x < low) | (x > high))
     if len(infinite := rows[np.isinf(x[rows])]):
-        raise InputError("infinite_value", f"{axis.name!r} is infinite in {_name_rows(infinite)}.")
+        raise RowError(_remark("infinite_value", axis.name, "is infinite", infinite, "."))
     if len(rows) and extrapolation == "error":
-        raise InputError(
-            "extrapolation",
-            f"{axis.name!r} is {axis.label(x[rows[0]])} in {_name_rows(rows)}, outside its "
-            f"training range of {axis.label(low)} to {axis.label(high)}. Choose another "
-            "extrapolation to allow it.",
+        after = (
+            f", outside its training range of {axis.label(low)} to {axis.label(high)}. Choose "
+            "another extrapolation to allow it."
         )
-    return rows
+        fault = f"is {axis.label(x[rows[0]])}"
+        raise RowError(_remark("extrapolation", axis.name, fault, rows, after))
+    return outside
 
 
-def _name_rows(rows: Indices, count: int = 0) -> str:
-    more = max(count, len(rows)) - 1
-    return f"row {rows[0]}" + (f" (and {more:,} more)" if more else "")
-
-
-def _null_notice(code: str, detail: str, column: str, rows: Indices) -> Notice:
-    detail += " The answers there are null."
-    return Notice(code=code, detail=detail, column=column, rows=rows[:NOTICE_ROWS].tolist())
+def _remark(code: str, name: str, fault: str, rows: Indices, after: str, count: int = 0) -> Remark:
+    first = rows[:NOTICE_ROWS].tolist()
+    return Remark(code, f"{name!r} {fault} in", first, after, max(count, len(rows)), name)

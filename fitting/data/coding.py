@@ -13,6 +13,7 @@ from fitting.families import Family
 from fitting.kernels.pieces import locate
 from schemas.base import Level
 from schemas.errors import InputError
+from schemas.remarks import Remark, RowError
 from schemas.spec import Spec
 
 
@@ -39,8 +40,9 @@ def total_offset(spec: Spec, columns: Batch) -> Floats | float:
     return offset if spec.exposure is None else offset + np.log(columns[spec.exposure])
 
 
-def bad_value(name: str, row: int, value: float, need: str) -> InputError:
-    return InputError("invalid_value", f"{name!r} is {value:g} in row {row}, but must be {need}.")
+def bad_value(name: str, row: int, value: float, need: str) -> RowError:
+    before, after = f"{name!r} is {value:g} in", f", but must be {need}."
+    return RowError(Remark("invalid_value", before, [row], after))
 
 
 def observe(

@@ -10,6 +10,7 @@ from fitting.data.calendar import calendar_part
 from fitting.data.variable import Axis, spelling
 from schemas.errors import InputError
 from schemas.features import Calendar, Clip, Feature, Map, Power, Ratio
+from schemas.remarks import Remark, RowError
 from schemas.table import Column, Table
 
 Features = Mapping[str, Feature]
@@ -97,13 +98,11 @@ def raw_sources(features: Features, names: Iterable[str]) -> list[str]:
     return [name for name in lineage(features, names) if name not in features]
 
 
-def undefined(name: str, feature: Feature, row: int, sources: Iterable[float]) -> InputError:
+def undefined(name: str, feature: Feature, row: int, sources: Iterable[float]) -> RowError:
     values = " and ".join(f"{n!r} is {x:g}" for n, x in zip(feature.reads, sources, strict=True))
-    return InputError(
-        "undefined_feature",
-        f"The feature {name!r} ({feature.op}) is undefined in row {row}, where {values}. Correct "
-        "or leave out that row.",
-    )
+    before = f"The feature {name!r} ({feature.op}) is undefined in"
+    after = f", where {values}. Correct or leave out that row."
+    return RowError(Remark("undefined_feature", before, [row], after))
 
 
 def derive(table: Table, features: Features, names: Iterable[str]) -> Table:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from schemas.invocations import InvocationRequest, SplitFrame
+from schemas.prediction import Classes
 from schemas.table import JsonTable
 from service import batches
 from service.bodies import encode
@@ -28,7 +29,7 @@ def invoke(loaded: Loaded, request: InvocationRequest) -> bytes:
         request.params.interval or request.params.contributions
     )
     # An object for each row is how MLflow sends a frame of answers.
-    fields = found.fields(request.params.scale)
+    fields = found.fields()
     return encode(
         {
             "predictions": found.prediction if is_one_number else _by_row(fields, batch.rows),
@@ -49,6 +50,6 @@ def _by_row(value: Any, rows: int) -> list[Any]:
     if isinstance(value, dict) and value:
         columns = [_by_row(each, rows) for each in value.values()]
         return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | Classes):
         return list(value.tolist())
-    return value if isinstance(value, list) else [value] * rows
+    return [value] * rows

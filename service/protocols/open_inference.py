@@ -44,7 +44,7 @@ def infer(loaded: Loaded, request: InferRequest, binary: memoryview) -> Response
 
     outputs, tensors = [], []
     for name, is_binary in asked.items():
-        output, values = offered[name].model_dump(), contents(name, found, request.rows)
+        output, values = offered[name].model_dump(), contents(name, found)
         output["shape"] = [request.rows if size < 0 else size for size in output["shape"]]
         if request.parameters.binary_data_output if is_binary is None else is_binary:
             tensors.append(as_bytes(values))

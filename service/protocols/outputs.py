@@ -10,11 +10,11 @@ from fitting import Model
 from fitting.data.variable import spelling
 from schemas.inference_replies import TensorMetadata, TensorParameters
 from schemas.inference_request import Datatype
-from schemas.prediction import Predictions
+from schemas.prediction import Classes, Predictions
 from service.bodies import encode
 from service.protocols.inputs import TEXT_LENGTH
 
-Contents = NDArray[Any] | list[str | None]
+Contents = NDArray[Any] | list[Any]
 
 
 def describe_outputs(model: Model) -> dict[str, TensorMetadata]:
@@ -43,18 +43,12 @@ def describe_outputs(model: Model) -> dict[str, TensorMetadata]:
     return {each.name: each for each in tensors}
 
 
-def contents(name: str, found: Predictions, rows: int) -> Contents:
+def contents(name: str, found: Predictions) -> Contents:
     """Give an output's values, flat and row after row."""
-    if name == "class":
-        classes = found.classes or []
-        texts: dict[object, str] = {
-            level: spelling(level) for level in set(classes) if level is not None
-        }
-        return list(map(texts.get, classes))
+    if name == "class" and found.classes:
+        return Classes(found.classes.codes, list(map(spelling, found.classes.levels))).tolist()
     if name == "extrapolated":
-        outside = np.zeros(rows, np.bool_)
-        outside[found.extrapolated] = True
-        return outside
+        return found.is_extrapolated
     return _stacked(getattr(found, name)).ravel()
 
 

@@ -69,14 +69,14 @@ def test_a_null_answer_leaves_the_other_rows_alone(column, value, option, code):
     for field in ("prediction", "se", "lower", "upper"):
         expected = getattr(whole, field) * [1, np.nan, 1]
         assert np.array_equal(getattr(answer, field), expected, equal_nan=True), field
-    assert answer.classes[1] is None
+    assert answer.classes.tolist()[1] is None
     assert warning_codes(answer) == {code}
     assert answer.warnings[0].rows == [1]
 
 
 def test_the_class_is_the_likelier_one():
     answer = predict(fitted("spline", "event"), DATA)
-    assert list(answer.classes) == (answer.prediction > 0.5).tolist()
+    assert answer.classes.tolist() == (answer.prediction > 0.5).tolist()
 
 
 def test_a_default_grid_spans_the_range_or_the_levels():
