@@ -31,8 +31,11 @@ class Bench:
 
     def post(self, path: str, **request: Any) -> Any:
         if len(body := request.get("content", b"")) > _CHUNK:
-            # httpx copies all that is left of a chunk after each send, so a large one is slow.
-            request["content"] = (body[at : at + _CHUNK] for at in range(0, len(body), _CHUNK))
+            # httpx copies all that is left of a chunk after each send, and h11 copies each chunk
+            # of a body whose length it is not told.
+            view, length = memoryview(body), {"Content-Length": str(len(body))}
+            request["content"] = (view[at : at + _CHUNK] for at in range(0, len(body), _CHUNK))
+            request["headers"] = request.get("headers", {}) | length
         reply = self.server.api.post(path, **request)
         if reply.is_error:
             raise RuntimeError(f"POST {path} answered {reply.status_code}: {reply.text}")
