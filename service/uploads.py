@@ -1,43 +1,43 @@
 """Streaming an uploaded file to disk, whether it is the whole body or a field of a form."""
 
+import asyncio
 import os
-import signal
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, create_form_parser
-from starlette.concurrency import run_in_threadpool
 
 from schemas.datasets import ReadOptions
 from schemas.errors import FormatError, InputError
 from service.bodies import stream
+from service.jobs.call import blame_file
 from service.runtime import runtime
 from service.worker_process import LostError
 from storage.tables import Source
-from storage.tables.source import damaged
 
-_ABORTED = f"exit code {-signal.SIGABRT})"
 _WRITE_BYTES = 2 * 2**20
+_THREADS = ThreadPoolExecutor()
+"""Apart from the loop's own, in which a slow disk would hold up the renewal of leases."""
 
 
 @asynccontextmanager
 async def uploaded(request: Request, options: ReadOptions) -> AsyncIterator[Source]:
     """Hold the request's file in scratch, under a name that the caller has no say in."""
     running = runtime(request)
-    with running.store.scratch.folder() as folder:
+    with ExitStack() as last, running.store.scratch.folder() as folder:
         source = await _receive(request, folder)
         source = replace(source, options=options, limit_mb=running.settings.max_decompressed_mb)
+        # A removed file's pages are freed only as it is closed, which nobody need wait for.
+        last.callback(_THREADS.submit, source.open().close)
         try:
             yield source
         except LostError as error:
-            # Polars aborts when a file has it ask for memory that no machine has.
-            if _ABORTED in error.detail and source.format in ("parquet", "arrow"):
-                raise damaged(source.format, ValueError("it states an impossible size")) from None
-            raise
+            raise blame_file(source, error) from None
 
 
 async def _receive(request: Request, folder: Path) -> Source:
@@ -61,9 +61,21 @@ async def _receive(request: Request, folder: Path) -> Source:
                 os.truncate(path, 0)
             raise
     with (folder / "body").open("wb") as file:
-        async for some in _gathered(chunks):
-            await run_in_threadpool(file.writelines, some)
+        await _pour(chunks, file.writelines)
     return Source(folder / "body", content_type=content_type or None)
+
+
+async def _pour(chunks: AsyncIterator[bytes], write: Callable[[list[bytes]], object]) -> None:
+    """A thread writes some chunks while the next ones come."""
+    writing = None
+    try:
+        async for some in _gathered(chunks):
+            if writing:
+                await writing
+            writing = asyncio.wrap_future(_THREADS.submit(write, some))
+    finally:
+        if writing:
+            await writing
 
 
 async def _gathered(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
@@ -97,8 +109,7 @@ async def _receive_form(chunks: AsyncIterator[bytes], content_type: str, folder:
     try:
         headers = {"Content-Type": content_type.encode("latin-1")}
         parser = create_form_parser(headers, on_field, on_file, config)
-        async for some in _gathered(chunks):
-            await run_in_threadpool(parser.write, b"".join(some))
+        await _pour(chunks, lambda some: parser.write(b"".join(some)))
     except FormParserError as error:
         raise _bad_form(f"it cannot be read ({error})") from None
     if not uploads:

@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 import orjson
 
 from schemas.base import Schema
+from schemas.errors import InputError, ServiceError
 from service.workshop import Workshop
 from storage.tables import Source
 
@@ -61,3 +62,14 @@ class FileCall(Call):
 
     def upload(self) -> memoryview:
         return memoryview(self.source.view())
+
+
+def blame_file(source: Source, loss: ServiceError) -> ServiceError:
+    """Polars ends its process if a file has it ask for more memory than there is."""
+    if loss.code != "worker_died" or source.format not in ("parquet", "arrow"):
+        return loss
+    return InputError(
+        "invalid_file",
+        f"The process reading this {source.format} file died twice, most likely because the file "
+        "is damaged and states an impossible size. Save it again, or send it as CSV.",
+    )
