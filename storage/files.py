@@ -3,11 +3,12 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from schemas.errors import UnavailableError
 from storage.open_file import LocalFile, OpenFile
@@ -16,6 +17,8 @@ Chunks = Iterable[bytes | memoryview]
 
 _HEADROOM = 4 * 2**20
 """Left free for the catalog, without which nothing could be deleted to make room."""
+
+_SYNC_BYTES = 4 * 2**20
 
 _FULL = frozenset({errno.ENOSPC, errno.EDQUOT, errno.EFBIG})
 DISK_FAULTS = _FULL | {errno.EIO, errno.EROFS}
@@ -84,10 +87,6 @@ def unavailable(error: OSError) -> UnavailableError:
     )
 
 
-def size_of(chunks: Sequence[bytes | memoryview]) -> int:
-    return sum(memoryview(chunk).nbytes for chunk in chunks)
-
-
 def make_folder(path: Path) -> Path:
     """Create a folder and its parents, each recorded durably in the one above."""
     if not path.is_dir():
@@ -105,12 +104,26 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def _write_behind(file: BinaryIO, chunks: Chunks) -> None:
+    """Keep the disk busy meanwhile, so that little is left for the last sync."""
+    syncs, unsynced = [], 0
+    with ThreadPoolExecutor(1) as thread:
+        for chunk in chunks:
+            unsynced += file.write(chunk)
+            if unsynced >= _SYNC_BYTES:
+                syncs.append(thread.submit(os.fsync, file.fileno()))
+                unsynced = 0
+        file.flush()
+    # Linux tells of a failed write only once, so the last sync could pass.
+    for each in syncs:
+        each.result()
+
+
 def _create(path: Path, chunks: Chunks) -> None:
     file = path.open("xb")
     try:
         with file:
-            file.writelines(chunks)
-            file.flush()
+            _write_behind(file, chunks)
             os.fsync(file.fileno())
         sync(path.parent)
     except BaseException:

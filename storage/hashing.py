@@ -7,14 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from storage.files import Chunks
 
-_SMALL_FILE = 256 * 1024
-"""Up to here, hashing takes less than starting a thread to do it during the write."""
+_SMALL_CHUNK = 64 * 1024
+"""Up to here, hashing takes less than handing it to a thread."""
 
 _MOST_BEHIND = 32 * 2**20
 """The bytes that may be held after they are written, until they have been hashed too."""
 
 
-def sha256_during(write: Callable[[Chunks], None], chunks: Chunks, size: int) -> str:
+def sha256_during(write: Callable[[Chunks], None], chunks: Chunks) -> str:
     """Give `write` the chunks, and hash them meanwhile."""
     digest = hashlib.sha256()
 
@@ -26,11 +26,12 @@ def sha256_during(write: Callable[[Chunks], None], chunks: Chunks, size: int) ->
                 hashing, length = behind.popleft()
                 hashing.result()
                 held -= length
-            if size <= _SMALL_FILE:
+            length = memoryview(chunk).nbytes
+            if length <= _SMALL_CHUNK and (not behind or behind[-1][0].done()):
                 digest.update(chunk)
             else:
-                behind.append((thread.submit(digest.update, chunk), memoryview(chunk).nbytes))
-                held += behind[-1][1]
+                behind.append((thread.submit(digest.update, chunk), length))
+                held += length
             yield chunk
 
     with ThreadPoolExecutor(1) as thread:

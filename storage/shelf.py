@@ -25,6 +25,8 @@ LEASE_SECONDS = 3600
 
 _SWEPT_TOGETHER = 500
 
+_NOTE = PENDING.insert().values(expires=NOW + LEASE_SECONDS)
+_CONDEMN = PENDING.insert().values(expires=0)
 _SETTLE = PENDING.delete().where(PENDING.c.id == sa.bindparam("id"), PENDING.c.expires > NOW)
 
 
@@ -67,8 +69,8 @@ class Shelf:
         """
         self.files.require_room(size)
         with transaction(self.entries.engine) as connection:
-            self._note(connection, id, NOW + LEASE_SECONDS)
-        return sha256_during(partial(self.files.write, id, size=size), chunks, size)
+            connection.execute(_NOTE, {"id": id, "shelf": self.entries.table.name})
+        return sha256_during(partial(self.files.write, id, size=size), chunks)
 
     def commit(self, *rows: Mapping[str, object]) -> None:
         """Add the rows of files that were written: all of them, or none."""
@@ -104,7 +106,7 @@ class Shelf:
         table = self.entries.table
         if not connection.execute(table.delete().where(table.c.id == id)).rowcount:
             return False
-        self._note(connection, id, expires=0)
+        connection.execute(_CONDEMN, {"id": id, "shelf": table.name})
         return True
 
     def sweep(self) -> None:
@@ -122,7 +124,3 @@ class Shelf:
                 self.files.delete(id)
             with transaction(self.entries.engine) as connection:
                 connection.execute(PENDING.delete().where(PENDING.c.id.in_(some)))
-
-    def _note(self, connection: sa.Connection, id: str, expires: object) -> None:
-        shelf = self.entries.table.name
-        connection.execute(PENDING.insert().values(id=id, shelf=shelf, expires=expires))
