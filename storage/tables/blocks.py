@@ -3,7 +3,8 @@
 import codecs
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice
 from operator import and_
@@ -15,7 +16,8 @@ import polars.selectors as cs
 from schemas.errors import InputError
 from storage.tables.dialect import Dialect, records
 from storage.tables.heading import Record
-from storage.tables.numbers import ungrouped
+from storage.tables.numbers import has_codes, has_long, ungrouped
+from storage.tables.raw import blanked
 from storage.tables.text import Text
 
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))
@@ -32,6 +34,8 @@ class Layout:
     missing: frozenset[str]
     floats: set[int]
     """The columns to give as floats, in the blocks where they have nothing else."""
+    whole: frozenset[int]
+    """Those of them that may yet prove to be codes, such as 007, which a float would spoil."""
 
     @property
     def width(self) -> int:
@@ -43,19 +47,28 @@ class Layout:
 
 
 def blocks(text: Text, layout: Layout) -> Iterator[tuple[list[pl.Series], int]]:
-    """Give each block's columns, and the offset of its end."""
-    offset = layout.dialect.header.end
-    while offset < text.size:
+    """Give each block's columns, and the offset of its end.
+
+    The next block is begun meanwhile, and is dropped if the place or the layout has changed.
+    """
+
+    def begin(offset: int) -> tuple[Future[list[pl.Series] | None], int]:
         data = _cut(text, offset, layout.width)
-        end = offset + len(data) - 1
-        frame = None
-        if layout.dialect.separator != " " and _is_tidy(data, layout.dialect.separator):
-            frame = _read_regular(data, layout, layout.floats) if layout.floats else None
-            if frame is None:
-                frame = _read_regular(data, layout, set())
-        frames = _read_carefully(text, layout, offset, end) if frame is None else [(frame, end)]
-        for frame, offset in frames:
-            yield [_as_wanted(each, i, layout) for i, each in enumerate(frame)], offset
+        as_now = replace(layout, floats=set(layout.floats))
+        return threads.submit(_read_quickly, data, as_now), offset + len(data) - 1
+
+    offset = layout.dialect.header.end
+    ahead: dict[tuple[int, int], tuple[Future[list[pl.Series] | None], int]] = {}
+    with ThreadPoolExecutor(2) as threads:
+        while offset < text.size:
+            reading, end = ahead.get((offset, len(layout.floats))) or begin(offset)
+            ahead = {(end, len(layout.floats)): begin(end)} if end < text.size else {}
+            if (columns := reading.result()) is not None:
+                yield columns, (offset := end)
+                continue
+            frames = _read_carefully(text, layout, offset, end)
+            for frame, offset in frames:
+                yield _as_wanted(frame, layout), offset
 
 
 def _cut(text: Text, offset: int, width: int) -> bytes:
@@ -82,6 +95,15 @@ def _cut(text: Text, offset: int, width: int) -> bytes:
     return data
 
 
+def _read_quickly(data: bytes, layout: Layout) -> list[pl.Series] | None:
+    if layout.dialect.separator == " " or not _is_tidy(data, layout.dialect.separator):
+        return None
+    frame = _read_regular(data, layout, layout.floats) if layout.floats else None
+    if frame is None:
+        frame = _read_regular(data, layout, set())
+    return None if frame is None else _as_wanted(frame, layout)
+
+
 def _is_tidy(data: bytes, separator: str) -> bool:
     """Polars merges rows at a bare carriage return, or at a quote that is not around a field.
 
@@ -104,6 +126,10 @@ def _is_tidy(data: bytes, separator: str) -> bool:
 def _read_regular(data: bytes, layout: Layout, floats: set[int]) -> pl.DataFrame | None:
     """Read with polars, or give None if the block has anything that polars could misread."""
     separator, has_commas = layout.dialect.separator, bool(floats) and layout.mark == ","
+    whole = floats & layout.whole
+    takes_na = bool(floats) and "NA" in layout.missing and b"N" in data and b"NA" in data
+    if whole and _has_leading_zero(data, separator):
+        return None
     scan = pl.scan_csv(
         # It would overlook an empty field too many on a last line that has no end.
         data if data.endswith(b"\n") else data + b"\n",
@@ -112,11 +138,15 @@ def _read_regular(data: bytes, layout: Layout, floats: set[int]) -> pl.DataFrame
         separator=separator,
         schema=layout.schema(floats),
         decimal_comma=has_commas,
+        # It takes one word for a column, and this is the commonest.
+        null_values=dict.fromkeys(map(str, floats), "NA") if takes_na else None,
         empty_string_is_null=False,
     )
     try:
         frame = scan.collect()
     except (pl.exceptions.PolarsError, OSError):
+        return None
+    if any(has_long(frame.to_series(index)) for index in whole):
         return None
     if len(floats) < layout.width:
         if len(data) > csv.field_size_limit() and _has_long_field(frame):
@@ -128,12 +158,21 @@ def _read_regular(data: bytes, layout: Layout, floats: set[int]) -> pl.DataFrame
     if not _blank(frame.to_series(-1)).any():
         return frame
     kept = frame.filter(~reduce(and_, map(_blank, frame)))
+    if takes_na and kept.height < frame.height:
+        return None  # A row of these is not an empty one.
     if not _blank(kept.to_series(-1)).any():
         return kept
     # Polars pads a short row, which then looks like one whose last field is empty. It refuses a
     # long one, so the separators' total settles it.
     separators = _count_outside_text(separator, data, frame)
     return kept if separators == frame.height * (frame.width - 1) else None
+
+
+def _has_leading_zero(data: bytes, separator: str) -> bool:
+    """Whether any word starts as 007 does. Blanks and the quote come first in ASCII."""
+    codes = np.frombuffer(data, np.uint8)
+    is_break = (codes[:-2] <= ord('"')) | (codes[:-2] == ord(separator))
+    return bool((is_break & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)).any())
 
 
 def _has_long_field(frame: pl.DataFrame) -> bool:
@@ -158,12 +197,18 @@ def _count_outside_text(character: str, data: bytes, frame: pl.DataFrame) -> int
     return count - sum(column.item() for column in inside)
 
 
-def _as_wanted(column: pl.Series, index: int, layout: Layout) -> pl.Series:
+def _as_wanted(frame: pl.DataFrame, layout: Layout) -> list[pl.Series]:
+    return [_as_floats(each, index, layout).rechunk() for index, each in enumerate(frame)]
+
+
+def _as_floats(column: pl.Series, index: int, layout: Layout) -> pl.Series:
     if index not in layout.floats or column.dtype == pl.Float64:
         return column
-    words = column.set(column.is_in(["", *layout.missing]), None)
+    words = blanked(column, layout.missing)
     numbers = ungrouped(words, layout.mark)
-    return numbers if numbers.null_count() == words.null_count() else column
+    if numbers.null_count() > words.null_count():
+        return column
+    return column if index in layout.whole and has_codes(words, numbers) else numbers
 
 
 def _read_carefully(

@@ -16,6 +16,9 @@ BOOLEANS = {"true": True, "false": False}
 BITS = {"1": True, "0": False}
 CODE = r"^(?:0[0-9]+|[0-9]{17,})$"
 """Digits that are a label: with a leading zero, or more of them than a float holds."""
+WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
+"""A whole number that a float holds, and that would be written back the same."""
+EXACT_INTEGERS = 2**53
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 EXPECTED = {

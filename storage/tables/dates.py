@@ -1,5 +1,6 @@
 """Reading a column of text as dates and times."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -95,7 +96,8 @@ def _parse(raw: RawColumn, text: Pieces, dates: tuple[str, ...]) -> Moments:
         if row is None:
             break
         first = text[row : row + 1]
-        likely = [format for format in formats if format in dates or ":" in first.item()]
+        characters = set(first.item())
+        likely = [format for format in formats if _punctuation(format) <= characters]
         format = next((format for format in likely if _strptime(first, format).count()), None)
         if format is None:
             misses.append(first.item())
@@ -111,6 +113,11 @@ def _parse(raw: RawColumn, text: Pieces, dates: tuple[str, ...]) -> Moments:
             )
         times = text.map(partial(_fill, format), times)
     return Moments(times, True in zones)
+
+
+def _punctuation(format: str) -> set[str]:
+    """What a value must have in it for a format to be worth a try."""
+    return set(re.sub(r"%[-_.:#0-9]*.|\s", "", format))
 
 
 def _no_times(text: pl.Series) -> pl.Series:

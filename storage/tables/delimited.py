@@ -7,7 +7,7 @@ from itertools import islice
 import polars as pl
 
 from storage.tables.blocks import Layout, blocks
-from storage.tables.cells import is_number
+from storage.tables.cells import WHOLE, is_number
 from storage.tables.dialect import Dialect, recognize, records
 from storage.tables.pieces import Pieces
 from storage.tables.raw import RawColumn, RawTable, missing_words
@@ -30,8 +30,11 @@ def read_delimited(text: Text, verbatim: Collection[str], needed: Collection[str
         for index, name in enumerate(names)
         if not needed or name in needed or not dialect.header.fields[index]
     ]
-    floats = {index for index in _fractional(dialect, mark) if names[index] not in verbatim}
-    values, starts = _gather(text, Layout(dialect, mark, missing, floats), wanted)
+    numeric = {
+        i: whole for i, whole in _numeric(dialect, mark, missing) if names[i] not in verbatim
+    }
+    whole = frozenset(filter(numeric.get, numeric))
+    values, starts = _gather(text, Layout(dialect, mark, missing, set(numeric), whole), wanted)
 
     def place(row: int) -> str:
         first, offset = starts[bisect_right(starts, (row, text.size)) - 1]
@@ -51,7 +54,7 @@ def _gather(
 ) -> tuple[list[Pieces], list[tuple[int, int]]]:
     """Give the columns, and the row and offset at which each block starts and the last one ends.
 
-    If a column of fractions turns out to have a word in it, the blocks before that one have lost
+    If a column of numbers turns out to have a word in it, the blocks before that one have lost
     their spelling, so the file is read once more.
     """
     columns = [Pieces(text.spool) for _ in layout.dialect.header.fields]
@@ -67,12 +70,14 @@ def _gather(
     return _gather(text, layout, wanted) if is_stale else (columns, starts)
 
 
-def _fractional(dialect: Dialect, mark: str) -> Iterator[int]:
-    """Find the columns that begin with fractions. They cannot be codes, so need no text."""
+def _numeric(dialect: Dialect, mark: str, missing: frozenset[str]) -> Iterator[tuple[int, bool]]:
+    """Find the columns that begin with numbers, and say whether those are all whole."""
     if mark == dialect.separator:
         return
     columns = zip(*(record.fields for record in dialect.sample), strict=False)
     for index, (name, fields) in enumerate(zip(dialect.header.fields, columns, strict=False)):
         texts = (field.replace(mark, ".") for field in fields if mark in field)
         if name and any(is_number(text) and float(text) % 1 > 0 for text in texts):
-            yield index
+            yield index, False
+        elif name and (words := {*fields} - missing - {""}) and all(map(WHOLE.fullmatch, words)):
+            yield index, True

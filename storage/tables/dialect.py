@@ -29,8 +29,10 @@ class Dialect(Heading):
 
 
 def recognize(text: Text, separator: str | None) -> Dialect:
-    samples = {mark: _sample(text, mark) for mark in separator or _SEPARATORS}
-    separator = separator or max(_SEPARATORS, key=lambda mark: _evenness(samples[mark], mark))
+    start = text.source.read(0, _SAMPLE_BYTES // 16)
+    marks = separator or [mark for mark in _SEPARATORS if mark == "," or mark.encode() in start]
+    samples = {mark: _sample(text, mark) for mark in marks}
+    separator = max(marks, key=lambda mark: _evenness(samples[mark], mark))
     # Where not even the first record could be read, reading it again raises the reason.
     sample = samples[separator] or list(islice(records(text, separator, text.start), 1))
     if not sample:

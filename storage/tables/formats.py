@@ -36,7 +36,7 @@ _MAX_GZIP_RATIO = 1032
 def read_file(
     source: Source, spool: Spool, verbatim: Collection[str], needed: Collection[str] = ()
 ) -> RawTable:
-    """Read any format. A CSV's `verbatim` columns stay text even if they look like fractions.
+    """Read any format. A CSV's `verbatim` columns stay text even if they look like numbers.
 
     If some columns are `needed`, the others may come without their values.
     """

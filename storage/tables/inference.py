@@ -11,14 +11,18 @@ from schemas.table import MICROSECONDS_PER_DAY, Column, ColumnType, Values
 from storage.lazy_values import Floats, Recoded
 from storage.tables import cells
 from storage.tables.dates import Moments, read_dates, require_calendar
-from storage.tables.levels import EXACT_INTEGERS, codes_among, numeric_levels, text_levels
-from storage.tables.numbers import read_numbers, ungrouped
+from storage.tables.levels import codes_among, numeric_levels, text_levels
+from storage.tables.numbers import has_codes, has_long, read_numbers, ungrouped
 from storage.tables.pieces import Pieces, to_floats
 from storage.tables.raw import SAMPLE_SIZE, RawColumn
 
 _MANY_ROWS = 10_000
 """Below this, a call of polars costs the same however many rows it has."""
 _FEW_WORDS_BYTES = 8 * 2**20
+_MOSTLY_NEW = 0.97
+"""A sample with a greater share of distinct words is likely to come from more than fit in that."""
+_READABLE = "(?i)[0-9]|inf|nan|true|false"
+"""Every number, date, amount and boolean has one of these in it."""
 _AMOUNT = r"^[-+(]?(?:\p{Sc} ?-?[0-9][0-9., ]*|[0-9][0-9.,\s]*[%\p{Sc}])\)?$"
 
 
@@ -47,7 +51,7 @@ def _from_words(raw: RawColumn, declared: ColumnType | None) -> Column[Values] |
     if values.dtype != pl.String or len(values) < _MANY_ROWS or raw.literal is not None:
         return None
     sample = values.every(len(values) // SAMPLE_SIZE | 1)
-    if not 0 < sample.drop_nulls().n_unique() < len(sample) / 4:
+    if not 0 < sample.drop_nulls().n_unique() < _MOSTLY_NEW * len(sample):
         return None
     if (found := values.distinct(_FEW_WORDS_BYTES)) is None:
         return None
@@ -88,7 +92,7 @@ def _native(raw: RawColumn, declared: ColumnType | None) -> Column[Values] | Non
         return _datetime(Moments(values, zoned))
     if not dtype.is_numeric() or declared not in (None, "number"):
         return None
-    if declared is None and dtype.is_integer() and values.any(_is_long):
+    if declared is None and dtype.is_integer() and any(values.each(has_long)):
         return _levels(replace(raw, values=raw.text))
     markers = [float(word) for word in raw.missing if cells.is_number(word)]
     return Column("number", values.floats(partial(_quantities, markers)))
@@ -120,11 +124,13 @@ def _convert(raw: RawColumn, declared: ColumnType) -> Column[Values]:
 
 def _infer(raw: RawColumn) -> Column[Values]:
     text = raw.text
+    if text.count and not text.any(lambda piece: piece.str.contains(_READABLE)):
+        return _levels(raw)
     numbers = read_numbers(raw) if raw.untyped else text.map(partial(ungrouped, mark="."))
     if not text.count:
         return Column("number", numbers.floats())
     has_fractions = numbers.count > 0 and numbers.any(lambda piece: piece != piece.floor())
-    if numbers.count and not has_fractions and text.any(_are_codes, numbers):
+    if numbers.count and not has_fractions and any(text.each(has_codes, numbers)):
         return _levels(raw)
     untyped = raw.as_untyped()
     # Where text was written as text, whole numbers may be labels; fractions are quantities.
@@ -140,19 +146,6 @@ def _infer(raw: RawColumn) -> Column[Values]:
     column = _levels(raw, _why_not(raw, numbers) or _why_not(untyped, moments.times))
     stray = _stray(text, numbers) or _stray(untyped.text, moments.times) or _amount(raw.sample)
     return replace(column, stray=stray)
-
-
-def _is_long(numbers: pl.Series) -> pl.Series:
-    return pl.Series(np.abs(to_floats(numbers)) >= EXACT_INTEGERS)
-
-
-def _are_codes(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """Tell whole numbers that a float would spoil: by a leading zero, or by their length."""
-    word = pl.col("text")
-    long = word.filter(pl.col("number").abs() >= EXACT_INTEGERS).str.contains("^[+-]?[0-9]+$")
-    padded = word.filter(word.str.starts_with("0")).str.contains(cells.CODE)
-    frame = pl.DataFrame({"text": text, "number": numbers})
-    return frame.select(long.any() | padded.any()).to_series()
 
 
 def _is_unread(text: pl.Series, values: pl.Series) -> pl.Series:

@@ -9,11 +9,10 @@ from schemas.base import Level
 from schemas.table import Column, Values
 from storage.lazy_values import LEVEL_BYTES, Recoded, distinct, rows_where, too_many_levels
 from storage.tables import cells
+from storage.tables.cells import EXACT_INTEGERS
 from storage.tables.json_columns import from_text
 from storage.tables.pieces import Pieces, size_as_levels
 from storage.tables.raw import RawColumn
-
-EXACT_INTEGERS = 2**53
 
 
 def text_levels(raw: RawColumn, note: str = "") -> Column[Values]:
@@ -30,7 +29,7 @@ def text_levels(raw: RawColumn, note: str = "") -> Column[Values]:
         for each in raw.text.each(pl.Series.filter, raw.literal):
             literals.update(each.unique())
         levels = [from_text(word) if word in literals else word for word in words]
-    elif raw.untyped and words.str.contains("^(?:0|-?[1-9][0-9]{0,14})$").all():
+    elif raw.untyped and all(map(cells.WHOLE.fullmatch, map(str, levels))):
         levels = words.cast(pl.Int64).to_list()
     if raw.literal is not None or (levels and isinstance(levels[0], int)):
         order = in_order(levels)
@@ -56,5 +55,10 @@ def in_order(levels: Iterable[Level]) -> list[int]:
 
 
 def codes_among(words: pl.Series, text: Pieces) -> Values:
-    dtype = pl.Enum(words)
-    return text.map(lambda piece: piece.cast(dtype).to_physical()).floats()
+    """A cast to an enum is as quick for a few words, but takes six times as long for a million."""
+    known = pl.DataFrame({"word": words, "code": np.arange(len(words), dtype=np.uint32)})
+
+    def look_up(piece: pl.Series) -> pl.Series:
+        return piece.to_frame("word").join(known, "word", "left", maintain_order="left")["code"]
+
+    return text.map(look_up).floats()

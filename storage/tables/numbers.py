@@ -2,16 +2,18 @@
 
 import re
 from functools import cache
+from typing import Any
 
 import polars as pl
 
+from storage.tables.cells import CODE, EXACT_INTEGERS
 from storage.tables.pieces import Pieces
 from storage.tables.raw import RawColumn
 
 _OTHER = {".": ",", ",": "."}
 _AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _SPACERS = " '\u2019\u00a0\u202f"
-_NUMERIC = rf"^[-+\u2212.,eE{_SPACERS}]*[0-9][-+0-9.,eE{_SPACERS}]*$"
+_NUMERIC = rf"^[-+\u2212.,{_SPACERS}]*[0-9][0-9.,{_SPACERS}]*(?:[eE][-+]?[0-9]+[{_SPACERS}]*)?$"
 
 
 def _grouped(mark: str) -> str:
@@ -61,6 +63,21 @@ def ungrouped(text: pl.Series, mark: str) -> pl.Series:
         return text.cast(pl.Float64, strict=False)
     numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return numbers.set(text.str.contains(".", literal=True), None)
+
+
+def has_long(numbers: pl.Series) -> bool:
+    """Whether a float could have changed one of these, if it was whole."""
+    ends: tuple[Any, Any] = numbers.min(), numbers.max()
+    return any(abs(end or 0) >= EXACT_INTEGERS for end in ends)
+
+
+def has_codes(text: pl.Series, numbers: pl.Series) -> bool:
+    """Tell whole numbers that a float would spoil: by a leading zero, or by their length."""
+    if text.filter(text.str.starts_with("0")).str.contains(CODE).any():
+        return True
+    return has_long(numbers) and (
+        text.filter(numbers.abs() >= EXACT_INTEGERS).str.contains("^[+-]?[0-9]+$").any()
+    )
 
 
 def _with_mark(text: pl.Series, mark: str) -> pl.Series:

@@ -177,8 +177,9 @@ def _notice(
 
 def lookalikes(name: str, column: Column[Values]) -> Notice | None:
     """Tell levels that differ only by a kind of space, or by how an accent is encoded."""
-    seen = {level: level for level in column.levels if isinstance(level, str)}
-    for level in [level for level in seen if not level.isascii()]:
+    odd = [level for level in column.levels if isinstance(level, str) and not level.isascii()]
+    seen = {level: level for level in column.levels if isinstance(level, str)} if odd else {}
+    for level in odd:
         other = seen.setdefault(unicodedata.normalize("NFKC", level), level)
         if other != level:
             return Notice(

@@ -19,7 +19,9 @@ _VIEW_BYTES = 16
 
 
 def to_floats(values: pl.Series) -> Floats:
-    return values.cast(pl.Float64).to_numpy()
+    floats = values.cast(pl.Float64)
+    # Left to `to_numpy`, the nulls take seven times as long.
+    return (floats.fill_null(math.nan) if floats.has_nulls() else floats).to_numpy()
 
 
 class Pieces:
@@ -88,7 +90,7 @@ class Pieces:
 
     def every(self, step: int, *, skip_nulls: bool = False) -> pl.Series:
         found, passed = [], 0
-        for piece in map(pl.Series.drop_nulls, self) if skip_nulls else self:
+        for piece in map(_present, self) if skip_nulls else self:
             found += (piece.gather_every(step, -passed % step) if step > 1 else piece).to_list()
             passed += len(piece)
         return pl.Series(found, dtype=self.dtype)
@@ -97,7 +99,7 @@ class Pieces:
         """The values as they first appear, without null. None if as levels they would not fit."""
         found: list[pl.Series] = []
         for span in self._spans:
-            new = self[span].unique(maintain_order=True).drop_nulls()
+            new = _present(self[span].unique(maintain_order=True))
             # Text that is picked from a piece would keep all of the piece in memory.
             found.append(
                 pl.Series(new.to_list(), dtype=pl.String) if self.dtype == pl.String else new
@@ -139,6 +141,10 @@ class Pieces:
         else:
             piece = self.spool.get(*self._places[place : place + 2])
         return piece if rows.start == 0 and rows.stop >= len(piece) else piece[rows]
+
+
+def _present(values: pl.Series) -> pl.Series:
+    return values.drop_nulls() if values.has_nulls() else values
 
 
 def size_as_levels(values: pl.Series) -> int:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import polars as pl
 
@@ -35,14 +35,7 @@ class RawColumn:
     @cached_property
     def text(self) -> Pieces:
         """The values as text, with null where one is missing."""
-        words = pl.Series(["", *self.missing]).implode()
-
-        def blanked(values: pl.Series) -> pl.Series:
-            text = values.cast(pl.String)
-            absent = text.is_in(words)
-            return text.set(absent, None) if absent.any() else text
-
-        return self.values.map(blanked)
+        return self.values.map(lambda values: blanked(values.cast(pl.String), self.missing))
 
     @cached_property
     def sample(self) -> pl.Series:
@@ -80,6 +73,16 @@ def missing_words(options: ReadOptions, untyped: bool) -> frozenset[str]:
         return frozenset(cells.MISSING_WORDS if untyped else ())
     entries = options.missing
     return frozenset([*entries, *(word.strip() for entry in entries for word in entry.split(","))])
+
+
+def blanked(text: pl.Series, missing: frozenset[str]) -> pl.Series:
+    absent = text.is_in(_listed(missing))
+    return text.set(absent, None) if absent.any() else text
+
+
+@lru_cache(maxsize=16)
+def _listed(missing: frozenset[str]) -> pl.Series:
+    return pl.Series(["", *missing]).implode()
 
 
 def absent_column(name: str, present: Collection[str]) -> InputError:

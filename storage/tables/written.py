@@ -10,9 +10,9 @@ import polars as pl
 from schemas.errors import InputError
 from schemas.table import MICROSECONDS_PER_DAY, Column, Values
 from storage.lazy_values import stretches
+from storage.tables.cells import EXACT_INTEGERS
 from storage.tables.dates import require_calendar
 from storage.tables.json_columns import as_text
-from storage.tables.levels import EXACT_INTEGERS
 from storage.tables.raw import RawColumn
 
 Written = Callable[[slice], pl.Series]
@@ -59,8 +59,10 @@ def from_raw(raw: RawColumn) -> Written:
             "be kept.",
         )
     require_calendar(raw)
-    if not raw.untyped or raw.values.dtype == pl.Float64:
+    if not raw.untyped:
         return raw.values.__getitem__
+    if raw.values.dtype == pl.Float64:
+        return from_column(Column("number", raw.values.floats()))
     text = raw.values.map(lambda values: values.cast(pl.String).replace("", None))
     dtypes = (pl.Int64(), pl.Float64())
     dtype = next((each for each in dtypes if all(text.each(partial(_spells, each)))), pl.String())
