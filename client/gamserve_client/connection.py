@@ -4,6 +4,7 @@ import email.utils
 import itertools
 import json
 import random
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
@@ -29,7 +30,11 @@ class Body(Protocol):
     """A table as a request's body. Each attempt reads it from the start."""
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> float:
+        """About how many bytes it has."""
+
+    @property
+    def headers(self) -> Mapping[str, str]: ...
 
     @property
     def query(self) -> Mapping[str, Any]: ...
@@ -46,8 +51,11 @@ class Connection:
         # httpx would quote a bad header, and so the key, in its error.
         if key and not (key.isascii() and key.isprintable() and key == key.strip()):
             raise ValueError("The key has a line break, an outer space or a letter beyond ASCII.")
+        # Loading the authorities' certificates takes a tenth of a short command's time.
+        trust = url.lower().startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
             self.http = httpx.Client(
+                verify=trust,
                 base_url=url,
                 headers={"Authorization": f"Bearer {key}"} if key else None,
                 timeout=httpx.Timeout(timeout, connect=CONNECT_SECONDS),
@@ -96,7 +104,7 @@ class Connection:
         query = {**(body.query if body else {}), **(query or {})}
         request: dict[str, Any] = {
             "params": {name: value for name, value in query.items() if value is not None},
-            "headers": dict(headers or {}),
+            "headers": {**(body.headers if body else {}), **(headers or {})},
         }
         if fields is not None:
             request["content"] = to_json(fields)
@@ -141,8 +149,6 @@ class Connection:
                     yield chunk
                     bar.update(len(chunk))
 
-            # With the length, the service can refuse a file that is too large before reading it.
-            request["headers"]["Content-Length"] = str(body.size)
             return self.http.request(method, path, content=counted(), **request)
 
     def _no_answer(self, error: httpx.TransportError) -> NoAnswerError:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 if TYPE_CHECKING:
@@ -15,29 +16,60 @@ CHUNK = 2**19
 
 
 class Arrow:
-    """A frame as a body, kept in the parts that it was written in: joining them costs more."""
+    """A frame as a body, written a batch at a time: a whole copy costs more than sending it."""
 
     def __init__(self, frame: Any) -> None:
         self.query = {"format": "arrow"}
-        self.size = 0
-        self._parts: list[memoryview] = []
+        self.headers: dict[str, str] = {}
+        # The service, too, reads one batch at a time.
+        rows = max(CHUNK // 2 // max(len(frame.columns), 1), 1)
         if _is_pandas(frame):
-            self.write(_pandas_stream(frame))
+            table = _as_arrow(frame)
+            self.size, self._batches = table.nbytes, partial(_arrow_batches, table, rows)
         else:
-            frame.write_ipc_stream(self)
+            self.size, self._batches = frame.estimated_size(), partial(_polars_batches, frame, rows)
 
-    def write(self, part: bytes) -> int:
-        self._parts.append(memoryview(part))
-        self.size += len(part)
+    def chunks(self) -> Iterator[Any]:
+        """Views, which httpx sends as it does bytes."""
+        for batch in self._batches():
+            yield from (batch[at : at + CHUNK] for at in range(0, len(batch), CHUNK))
+
+
+class _Parts(list[Any]):
+    """A file in memory, which both libraries fill faster than they do a `BytesIO`."""
+
+    closed = False
+
+    def write(self, part: Any) -> int:
+        self.append(part)
         return len(part)
 
     def flush(self) -> None:
         """polars expects this of a file."""
 
-    def chunks(self) -> Iterator[Any]:
-        """Views, which httpx sends as it does bytes."""
-        for part in self._parts:
-            yield from (part[at : at + CHUNK] for at in range(0, len(part), CHUNK))
+    def take(self) -> memoryview:
+        whole = b"".join(self)
+        self.clear()
+        return memoryview(whole)
+
+
+def _arrow_batches(table: Any, rows: int) -> Iterator[memoryview]:
+    import pyarrow as pa
+
+    with pa.ipc.new_stream(parts := _Parts(), table.schema) as writer:
+        for batch in table.to_batches(rows):
+            writer.write_batch(batch)
+            yield parts.take()
+    yield parts.take()
+
+
+def _polars_batches(frame: Any, rows: int) -> Iterator[memoryview]:
+    """polars writes only whole streams: a schema, the batches, and 8 bytes to mark the end."""
+    for start in range(0, max(frame.height, 1), rows):
+        frame.slice(start, rows).write_ipc_stream(parts := _Parts())
+        stream = parts.take()
+        schema_end = 8 + int.from_bytes(stream[4:8], "little")
+        yield stream[schema_end if start else 0 : -8 if start + rows < frame.height else None]
 
 
 def is_frame(data: object) -> TypeGuard[Frame]:
@@ -92,7 +124,7 @@ def to_columns(frame: Any) -> Any:
     return frame.to_dict("list") if _is_pandas(frame) else frame.to_dict(as_series=False)
 
 
-def _pandas_stream(frame: "pd.DataFrame") -> Any:
+def _as_arrow(frame: "pd.DataFrame") -> Any:
     import pyarrow as pa
 
     columns = []
@@ -102,12 +134,7 @@ def _pandas_stream(frame: "pd.DataFrame") -> Any:
         except pa.ArrowException as error:
             raise TypeError(f"Give the column {name!r} values of one type. {error}") from None
         columns.append(values)
-    table = pa.table(columns, names=[str(name) for name in frame.columns])
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        # The service reads one batch at a time.
-        writer.write_table(table, max_chunksize=max(CHUNK // max(len(columns), 1), 1))
-    return sink.getvalue()
+    return pa.table(columns, names=[str(name) for name in frame.columns])
 
 
 def _ordinary(column: "pd.Series[Any]") -> object:

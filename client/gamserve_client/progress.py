@@ -13,7 +13,7 @@ def is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
-def upload_bar(size: int, shown: bool) -> "tqdm[NoReturn]":
+def upload_bar(size: float, shown: bool) -> "tqdm[NoReturn]":
     return _bar(shown, desc="Sending", total=size, unit="B", unit_scale=True, delay=DELAY)
 
 

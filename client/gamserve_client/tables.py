@@ -23,6 +23,8 @@ class File:
         self.size = self.path.stat().st_size
         if not self.path.is_file():
             raise ValueError(f"{self.path} is a folder or a pipe. Name a file.")
+        # With the length, the service can refuse a file that is too large before reading it.
+        self.headers = {"Content-Length": str(self.size)}
         suffix = PurePath(self.path.name.lower().removesuffix(".gz")).suffix[1:]
         self.query = {"format": suffix if suffix in _SUFFIXES else "csv", **options}
 

@@ -26,6 +26,11 @@ class Relay(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def relay(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        if "transfer-encoding" in self.headers:
+            while size := int(self.rfile.readline(), 16):
+                body += self.rfile.read(size + 2)[:-2]
+            self.rfile.readline()
+            del self.headers["transfer-encoding"]
         self.server.requests.append((self.command, self.path, self.headers, body))
         fault = self.server.faults.pop(0) if self.server.faults else None
         if isinstance(fault, tuple):

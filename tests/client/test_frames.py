@@ -50,6 +50,18 @@ def test_polars_keeps_its_columns(model, wages_file):
     assert model.predict(rows, keep=kept).select(kept).rows() == rows.select(kept).rows()
 
 
+def test_a_frame_of_several_batches_arrives_whole(client, monkeypatch):
+    frame = pl.DataFrame(
+        {"x": range(50), "g": list("aabbbcdddd") * 5, "t": ["long text " * 3] * 50}
+    )
+    frame = frame.cast({"g": pl.Categorical})
+    whole = client.upload(frame).record["sha256"]
+    monkeypatch.setattr("gamserve_client.frames.CHUNK", 42)
+    assert [client.upload(each).record["sha256"] for each in (frame, frame.to_pandas())] == [
+        whole
+    ] * 2
+
+
 def test_pandas_types_keep_their_meaning(client):
     frame = pd.DataFrame(
         {
