@@ -4,12 +4,15 @@ import math
 import struct
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from types import NoneType
 from typing import Any
 
 import numpy as np
+from numba import uint8
 from numpy.typing import NDArray
 
+from fitting.kernels.compiler import kernel, reads
 from schemas.errors import InputError
 from schemas.inference_replies import TensorMetadata
 from schemas.inference_request import Datatype, InferRequest, InputTensor
@@ -31,6 +34,14 @@ _INTEGERS = {
     for size in (1, 2, 4, 8)
 }
 _LAYOUTS = {"BOOL": "u1", **_INTEGERS, **_FLOATS}
+_RANGES: dict[str, tuple[float, float]] = {
+    **{name: (np.iinfo(layout).min, np.iinfo(layout).max) for name, layout in _INTEGERS.items()},
+    # The largest of each, rounded up as its shortest spelling is.
+    **{
+        name: (-top, top)
+        for name, top in (("FP16", 65504), ("BF16", 3.39e38), ("FP32", 3.4028235e38))
+    },
+}
 _JSON_TYPES: dict[str, set[type]] = {
     "BOOL": {bool},
     "BYTES": {str},
@@ -91,7 +102,20 @@ def _from_json(tensor: InputTensor, values: list[Any]) -> list[Any]:
     if strange := kinds - _JSON_TYPES[tensor.datatype] - {NoneType}:
         row = next(row for row, value in enumerate(values) if type(value) in strange)
         raise _fault(tensor, f"has {quote(values[row])} in row {row}. Correct it, or the datatype")
+    if tensor.datatype in _RANGES:
+        _require_range(tensor, values, *_RANGES[tensor.datatype])
     return values
+
+
+def _require_range(tensor: InputTensor, values: list[Any], low: float, high: float) -> None:
+    """NaN is missing, and an infinite value is refused once its column is read."""
+    given = [*filter(None, values), 0]
+    if low <= min(given) and max(given) <= high:
+        return
+    for row, value in enumerate(values):
+        if value and (-math.inf < value < low or high < value < math.inf):
+            remedy = "Correct it, or the datatype"
+            raise _fault(tensor, f"has {quote(value)} in row {row}, which it cannot hold. {remedy}")
 
 
 def _numbers(tensor: InputTensor, raw: memoryview) -> NDArray[Any]:
@@ -110,21 +134,36 @@ def _numbers(tensor: InputTensor, raw: memoryview) -> NDArray[Any]:
 
 
 def _texts(tensor: InputTensor, raw: bytes) -> list[str]:
+    bounds = _text_bounds(np.frombuffer(raw, np.uint8)).tolist()
     texts: list[str] = []
-    end, size, prefix, length_at = 0, len(raw), TEXT_LENGTH.size, TEXT_LENGTH.unpack_from
     try:
-        while (start := end + prefix) <= size and (stop := start + length_at(raw, end)[0]) <= size:
-            texts.append(raw[start:stop].decode())
-            end = stop
+        texts.extend(raw[start + 4 : stop].decode() for start, stop in pairwise(bounds))
     except UnicodeDecodeError:
         raise _fault(tensor, f"has text that is not UTF-8 in row {len(texts)}") from None
-    if end != size:
+    if bounds[-1] != len(raw):
         raise _fault(
             tensor,
             f"ends within row {len(texts)}. Write each value as its length, in 4 little-endian "
             "bytes, and then its text",
         )
     return texts
+
+
+@kernel(reads(uint8))
+def _text_bounds(raw: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """Where each whole value starts, and the last ends. Each length says where the next one is."""
+    bounds = np.zeros(len(raw) // 4 + 1, np.intp)
+    count = 0
+    while bounds[count] + 4 <= len(raw):
+        at = bounds[count]
+        end = at + 4
+        for place in range(4):
+            end += np.intp(raw[at + place]) << 8 * place
+        if end > len(raw):
+            break
+        count += 1
+        bounds[count] = end
+    return bounds[: count + 1]
 
 
 def _column(datatype: Datatype, values: Values, wanted: Input) -> Column:

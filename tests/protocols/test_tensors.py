@@ -44,6 +44,8 @@ def test_json_may_nest_as_the_shape_does(infer, line, predict):
         (X | {"data": [[1], [2]]}, b"", "has [1] in row 0"),
         (X | {"shape": [2, 1], "data": [[1, 2], []]}, b"", "has [1, 2] in row 0"),
         (X | {"datatype": "INT32", "data": [1, 2.5]}, b"", "has 2.5 in row 1"),
+        (X | {"datatype": "UINT8", "data": [255, -1]}, b"", "has -1 in row 1"),
+        (X | {"datatype": "FP16", "data": [float("nan"), 1e5]}, b"", "has 100000.0 in row 1"),
         (X, b"!", "add up to 0 bytes, but 1 follow"),
         (binary("FP64", 16), bytes(15), "add up to 16 bytes, but 15 follow"),
         (binary("FP64", 8), bytes(8), "takes 16 bytes, but its binary_data_size is 8"),
