@@ -41,17 +41,6 @@ async def stream(request: Request, limit_mb: int, remedy: str) -> AsyncIterator[
         yield chunk
 
 
-async def read_json(request: Request, schema: type[S], settings: Settings, default: object) -> S:
-    """Read the body as JSON, whatever its Content-Type: `curl -d` says that it is a form.
-
-    An empty body stands for `default`, if that is a `schema`.
-    """
-    body = await read_body(request, settings, "Upload the rows to /datasets, and send their id.")
-    if not body and isinstance(default, schema):
-        return default
-    return await parse_json(body, schema, settings)
-
-
 async def read_body(request: Request, settings: Settings, remedy: str) -> bytes:
     return b"".join([chunk async for chunk in stream(request, settings.max_json_mb, remedy)])
 

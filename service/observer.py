@@ -21,7 +21,7 @@ class Observer:
     def __init__(self, app: ASGIApp, logs_requests: bool) -> None:
         self._app = app
         self._logs_requests = logs_requests
-        self._lines: list[bytes] = []
+        self._answered: list[tuple[Scope, str, int, float]] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -39,25 +39,23 @@ class Observer:
         try:
             await self._app(scope, receive, marking)
         finally:
-            self._record(scope, id, status, time.perf_counter() - start)
+            if not self._answered:
+                asyncio.get_running_loop().call_soon(self._record)
+            self._answered.append((scope, id, status, time.perf_counter() - start))
 
-    def _record(self, scope: Scope, id: str, status: int, seconds: float) -> None:
-        """The query stays out of the log: it can hold a caller's values, or a misplaced key."""
-        method, path = scope["method"], scope["path"]
-        route = getattr(scope.get("route"), "path", "")
-        metrics.count_request(method if method in _METHODS else "", route, status, seconds)
-        if self._logs_requests and not (status == 200 and "/health/" in route):
-            if not self._lines:
-                asyncio.get_running_loop().call_soon(self._flush)
-            fields = {"method": method, "path": path[:500], "status": status}
-            self._lines.append(
-                logs.line("info", "request", id, **fields, ms=round(1e3 * seconds, 2))
-            )
+    def _record(self) -> None:
+        """The requests of one turn of the event loop share a write, and the processor's caches.
 
-    def _flush(self) -> None:
-        """The requests of one turn of the event loop share a write."""
-        logs.write(self._lines)
-        self._lines.clear()
+        The query stays out of the log: it can hold a caller's values, or a misplaced key.
+        """
+        answered, self._answered, lines = self._answered, [], []
+        for scope, id, status, seconds in answered:
+            method, route = scope["method"], getattr(scope.get("route"), "path", "")
+            metrics.count_request(method if method in _METHODS else "", route, status, seconds)
+            if self._logs_requests and not (status == 200 and "/health/" in route):
+                fields = {"method": method, "path": scope["path"][:500], "status": status}
+                lines.append(logs.line("info", "request", id, **fields, ms=round(1e3 * seconds, 2)))
+        logs.write(lines)
 
 
 def _request_id(scope: Scope) -> str:
