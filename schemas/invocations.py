@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from schemas.base import Level, Notice, Schema, optional
 from schemas.foreign import ForeignRequest, refuse_repeats
 from schemas.prediction import PredictOptions
-from schemas.table import JsonTable
+from schemas.table import JsonRows, JsonTable, uncopied
 
 _FORMS = ("dataframe_split", "dataframe_records", "instances", "inputs")
 
@@ -17,7 +17,7 @@ class SplitFrame(Schema):
 
     columns: list[str]
     """The columns' names."""
-    data: list[list[Any]] = Field(fail_fast=True)
+    data: Annotated[list[list[Any]], Field(fail_fast=True), uncopied(list)]
     """The rows, each with one value per column."""
     index: list[Any] | None = None
     """The rows' labels, which play no part: answers are in the rows' order."""
@@ -25,12 +25,12 @@ class SplitFrame(Schema):
     @model_validator(mode="after")
     def _check(self) -> Self:
         refuse_repeats("columns", self.columns)
-        for row, values in enumerate(self.data):
-            if len(values) != len(self.columns):
-                raise ValueError(
-                    f"row {row} has {len(values):,} values for {len(self.columns):,} columns. "
-                    "Give it one for each, with null for a missing one"
-                )
+        if odd := {*map(len, self.data)} - {len(self.columns)}:
+            row = next(row for row, values in enumerate(self.data) if len(values) in odd)
+            raise ValueError(
+                f"row {row} has {len(self.data[row]):,} values for {len(self.columns):,} columns. "
+                "Give it one for each, with null for a missing one"
+            )
         return self
 
 
@@ -41,7 +41,7 @@ class InvocationRequest(ForeignRequest):
 
     dataframe_split: SplitFrame | None = None
     """The columns' names, and an array for each row."""
-    dataframe_records: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = None
+    dataframe_records: JsonRows | None = None
     """An object for each row."""
     instances: JsonTable | None = None
     """An object for each row, or an array for each column."""

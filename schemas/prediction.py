@@ -1,7 +1,6 @@
 """Asking a model for predictions."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,8 +56,7 @@ class Classes:
         return listed
 
 
-@dataclass(frozen=True, slots=True)
-class Predictions:
+class Predictions(NamedTuple):
     rows: int
     scale: str
     prediction: Answers

@@ -8,17 +8,25 @@ from typing import Annotated, Any, Generic, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, WrapValidator
 from typing_extensions import TypeVar
 
 from schemas.base import Level, Position, Schema, optional
 
 ColumnType = Literal["number", "category", "boolean", "datetime"]
 
-JsonTable = (
-    Annotated[list[dict[str, Any]], Field(fail_fast=True)]
-    | Annotated[dict[str, list[Any]], Field(fail_fast=True)]
-)
+
+def uncopied(inner: type) -> WrapValidator:
+    """For a list from JSON. Validation would copy each item, only to find that it is an `inner`."""
+
+    def check(given: object, validate: Callable[[object], object]) -> object:
+        return given if type(given) is list and {*map(type, given)} <= {inner} else validate(given)
+
+    return WrapValidator(check)
+
+
+JsonRows = Annotated[list[dict[str, Any]], Field(fail_fast=True), uncopied(dict)]
+JsonTable = JsonRows | Annotated[dict[str, list[Any]], Field(fail_fast=True)]
 """An array of row objects, or an object of equal-length columns."""
 
 MICROSECONDS_PER_DAY = 86_400_000_000

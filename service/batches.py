@@ -1,7 +1,8 @@
 """Predictions for a request's rows, in the format that its caller accepts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ import polars as pl
 from fastapi import Response
 
 import fitting
+from schemas.base import Notice
 from schemas.errors import InputError, TooLargeError
 from schemas.messages import PredictQuery, PredictRequest
 from schemas.prediction import Predictions, PredictOptions
+from schemas.table import Table, rows_of
 from service import metrics
 from service.bodies import encode, json_reply
 from service.loading import Loaded
@@ -20,11 +23,9 @@ from service.table_replies import FORMATS, Kept, reply_frame, reply_headers
 from service.workshop import Workshop
 from storage.datasets import Datasets
 from storage.tables import (
-    Batch,
     OpenRows,
     Source,
     Spool,
-    count_rows,
     kept_values,
     open_file_as,
     read_as,
@@ -33,19 +34,13 @@ from storage.tables.writing import frame_rows, write_file, write_frames
 from storage.tables.written import from_column
 
 FEW_ROWS = 500
+"""So many are answered on the event loop."""
 SERVING_BYTES = 64 * 2**20
 """The most that the serving process spends on answering for a stored dataset."""
 _VALUE_BYTES = 64
 """What a value takes on its way through a reply that is made whole: as floats, and as text."""
 
 Asked = PredictRequest | PredictQuery
-
-
-def is_quick(request: PredictRequest) -> bool:
-    """Whether the prediction is small enough for the event loop."""
-    if isinstance(request.data, dict):
-        return all(len(column) <= FEW_ROWS for column in request.data.values())
-    return request.data is not None and len(request.data) <= FEW_ROWS
 
 
 def reply_bytes(loaded: Loaded, rows: int, asked: Asked) -> int:
@@ -65,26 +60,26 @@ def require_room(loaded: Loaded, rows: int, asked: Asked, memory: int) -> None:
         )
 
 
-def predictions(loaded: Loaded, batch: Batch, options: PredictOptions) -> Predictions:
+def predictions(
+    loaded: Loaded, rows: int, read: Callable[[], Table], options: PredictOptions
+) -> Predictions:
     """Every interface predicts through here or `Scoring`, so that all rows are counted."""
-    with counting_refusal(loaded, batch.rows):
-        found = fitting.predict(loaded.model, batch.table, options, batch.rows)
-    answered = batch.rows - found.unanswered
-    metrics.count_rows(loaded.name, answered, len(found.extrapolated), found.unanswered)
+    with counting_refusal(loaded, rows):
+        found = fitting.predict(loaded.model, read(), options, rows)
+    metrics.count_rows(
+        loaded.name, rows - found.unanswered, len(found.extrapolated), found.unanswered
+    )
     return found
 
 
 def predict_inline(
-    loaded: Loaded, request: PredictRequest, accept: str | None, memory: int
+    loaded: Loaded, rows: int, request: PredictRequest, accept: str | None
 ) -> Response:
     """No `accept` means JSON."""
-    rows = request.data or []
-    count = count_rows(rows)
-    if count > FEW_ROWS:
-        require_room(loaded, count, request, memory)
-    with counting_refusal(loaded, count):
-        table, kept = read_as(rows, loaded.model.inputs), kept_values(rows, request.keep)
-    return _reply(loaded, Batch(table, count, []), kept, request, accept)
+    table = request.data or []
+    kept = kept_values(table, request.keep) if request.keep else {}
+    found = predictions(loaded, rows, partial(read_as, table, loaded.model.inputs), request)
+    return _reply(loaded, found, kept, [], accept)
 
 
 def predict_whole(
@@ -94,9 +89,8 @@ def predict_whole(
     with datasets.spool() as spool:
         rows = _open(datasets, loaded, origin, asked, spool)
         require_room(loaded, rows.rows, asked, spool.memory)
-        with counting_refusal(loaded, rows.rows):
-            batch = rows.read()
-        return _reply(loaded, batch, _kept(rows, slice(None)), asked, accept)
+        found = predictions(loaded, rows.rows, partial(rows_of, rows.table), asked)
+        return _reply(loaded, found, _kept(rows, slice(None)), rows.warnings, accept)
 
 
 def json_in_worker(
@@ -138,11 +132,10 @@ def _open(
 
 
 def _reply(
-    loaded: Loaded, batch: Batch, kept: Kept, options: PredictOptions, accept: str | None
+    loaded: Loaded, found: Predictions, kept: Kept, of_reading: list[Notice], accept: str | None
 ) -> Response:
     """A `PredictReply` is written without copying its arrays into lists to build one."""
-    found = predictions(loaded, batch, options)
-    warnings = batch.warnings + found.warnings
+    warnings = of_reading + found.warnings
     if accept is not None:
         file = write_file(reply_frame(found, kept), FORMATS[accept])
         return Response(file, 200, reply_headers(loaded.id, warnings), accept)

@@ -7,14 +7,13 @@ import numpy as np
 from fitting.answers.band import band, refuse_overflow
 from fitting.answers.curve import Curve
 from fitting.answers.holding import complete_points
-from fitting.answers.points import read_points, show, term_points
+from fitting.answers.points import as_series, read_points, show, term_points
 from fitting.answers.simultaneous import critical_value
-from fitting.arrays import Batch, Floats
+from fitting.arrays import Batch
 from fitting.data.features import derive
-from fitting.inference.summary import defined
 from fitting.model import Model
 from schemas.base import Notice
-from schemas.effect import Effect, EffectRequest, GivenPoints, Series
+from schemas.effect import Effect, EffectRequest, GivenPoints
 from schemas.errors import InputError, listing, unknown
 from schemas.limits import Limits
 from schemas.table import Reader
@@ -50,9 +49,6 @@ def partial_effect(model: Model, request: EffectRequest, read: Reader, limits: L
         )
     refuse_overflow(effect, rows.columns)
 
-    def series(values: Floats) -> Series:
-        return model.by_class([list(map(defined, row)) for row in values.tolist()])
-
     fields: dict[str, Any] = {"effect": effect, "se": se, "lower": lower, "upper": upper}
     if request.relative_to is not None and model.family.link.is_log:
         with np.errstate(over="ignore"):
@@ -69,7 +65,7 @@ def partial_effect(model: Model, request: EffectRequest, read: Reader, limits: L
         else None,
         extrapolated=rows.extrapolated.tolist(),
         warnings=notices,
-        **{name: series(values) for name, values in fields.items()},
+        **{name: as_series(model, values) for name, values in fields.items()},
     )
 
 

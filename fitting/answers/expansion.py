@@ -6,12 +6,11 @@ import numpy as np
 
 from fitting.answers.band import refuse_overflow
 from fitting.answers.curve import Curve
-from fitting.answers.points import show, term_points
+from fitting.answers.points import as_series, show, term_points
 from fitting.answers.screening import screen
 from fitting.arrays import Floats
 from fitting.bases import Pieces
 from fitting.data.features import derive
-from fitting.inference.summary import defined
 from fitting.model import Model
 from schemas.effect import BasisExpansion, BasisFunction, BasisRequest, Region, Series
 from schemas.errors import InputError
@@ -105,8 +104,7 @@ def _regions(model: Model, curve: Curve) -> list[Region] | None:
         with np.errstate(all="ignore"):
             powers = basis.taylor(origins, intervals) @ curve.raw[:, columns].T
         powers[:, 0] += curve.raw[:, 0]
-        by_region = (model.family.per_answer(each.T).tolist() for each in powers)
-        return [model.by_class([list(map(defined, row)) for row in rows]) for rows in by_region]
+        return [as_series(model, model.family.per_answer(each.T)) for each in powers]
 
     ends = pairwise(variable.axis.positions(edges))
     return [

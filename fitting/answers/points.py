@@ -9,7 +9,7 @@ from fitting.data.features import lineage, raw_sources
 from fitting.data.variable import Axis, Variable
 from fitting.model import Model
 from schemas.base import Level
-from schemas.effect import GivenPoints
+from schemas.effect import GivenPoints, Series
 from schemas.errors import InputError
 from schemas.limits import Limits, require_within
 from schemas.table import Column, JsonTable, Reader, Table
@@ -71,6 +71,14 @@ def is_curve(model: Model, name: str) -> bool:
 
 def as_column(variable: Variable, values: Floats) -> Column:
     return Column(variable.axis.type, values, tuple(variable.axis.labels), variable.axis.zoned)
+
+
+def as_series(model: Model, values: Floats) -> Series:
+    """From (answers, points), with null for what is not finite."""
+    listed = values.astype(object)
+    listed[~np.isfinite(values)] = None
+    series: Series = model.by_class(listed.tolist())
+    return series
 
 
 def show(model: Model, table: Table, names: Iterable[str]) -> dict[str, list[Level]]:

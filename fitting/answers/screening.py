@@ -1,9 +1,8 @@
 """Checking new rows against what a model was fitted on."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -23,8 +22,7 @@ _NO_ROWS = np.empty(0, np.intp)
 _NULL = "The answers there are null."
 
 
-@dataclass(frozen=True, slots=True)
-class Screened:
+class Screened(NamedTuple):
     columns: dict[str, Floats]
     """Safe to evaluate: a typical value stands in wherever the answer will be null."""
     null: Indices

@@ -1,5 +1,6 @@
 """Answering MLflow's scoring payloads."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from schemas.table import JsonTable
 from service import batches
 from service.bodies import encode
 from service.loading import Loaded
-from storage.tables import Batch, count_rows, read_as
+from storage.tables import count_rows, read_as
 
 
 def count(request: InvocationRequest) -> int:
@@ -22,9 +23,10 @@ def count(request: InvocationRequest) -> int:
 
 def invoke(loaded: Loaded, request: InvocationRequest) -> bytes:
     """Write an `InvocationReply`."""
-    with batches.counting_refusal(loaded, rows := count(request)):
-        batch = Batch(read_as(_table(request.rows), loaded.model.inputs), rows, [])
-    found = batches.predictions(loaded, batch, request.params)
+    rows, inputs = count(request), loaded.model.inputs
+    found = batches.predictions(
+        loaded, rows, lambda: read_as(_table(request.rows), inputs), request.params
+    )
     is_one_number = isinstance(found.prediction, np.ndarray) and not (
         request.params.interval or request.params.contributions
     )
@@ -32,7 +34,7 @@ def invoke(loaded: Loaded, request: InvocationRequest) -> bytes:
     fields = found.fields()
     return encode(
         {
-            "predictions": found.prediction if is_one_number else _by_row(fields, batch.rows),
+            "predictions": found.prediction if is_one_number else _by_row(fields, rows),
             "model": loaded.id,
             "extrapolated": found.extrapolated,
             "warnings": found.warnings,
@@ -43,7 +45,7 @@ def invoke(loaded: Loaded, request: InvocationRequest) -> bytes:
 def _table(rows: SplitFrame | JsonTable) -> JsonTable:
     if not isinstance(rows, SplitFrame):
         return rows
-    return {name: [row[at] for row in rows.data] for at, name in enumerate(rows.columns)}
+    return {name: [*map(itemgetter(at), rows.data)] for at, name in enumerate(rows.columns)}
 
 
 def _by_row(value: Any, rows: int) -> list[Any]:

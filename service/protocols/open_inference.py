@@ -1,5 +1,7 @@
 """What the Open Inference Protocol says of a model, and how it asks one to predict."""
 
+from functools import partial
+
 from fastapi import Response
 
 from schemas.errors import unknown
@@ -12,7 +14,6 @@ from service.loading import Loaded
 from service.protocols.framing import framed_reply
 from service.protocols.inputs import decode, describe_input, read_tensors
 from service.protocols.outputs import as_bytes, contents, describe_outputs
-from storage.tables import Batch
 
 
 def name_of(loaded: Loaded) -> str:
@@ -37,10 +38,8 @@ def infer(loaded: Loaded, request: InferRequest, binary: memoryview) -> Response
     } or dict.fromkeys(name for name in _usual_outputs(options) if name in offered)
     for name in asked.keys() - offered.keys():
         raise unknown("output", name, offered)
-    given = decode(request, binary)
-    with batches.counting_refusal(loaded, request.rows):
-        table = read_tensors(given, loaded.model.inputs)
-    found = batches.predictions(loaded, Batch(table, request.rows, []), options)
+    read = partial(read_tensors, decode(request, binary), loaded.model.inputs)
+    found = batches.predictions(loaded, request.rows, read, options)
 
     outputs, tensors = [], []
     for name, is_binary in asked.items():

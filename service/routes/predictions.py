@@ -31,7 +31,7 @@ from service.routing import new_router
 from service.runtime import runtime
 from service.settings import MB
 from service.table_replies import FORMATS, accepted
-from storage.tables import Source, is_plain_csv
+from storage.tables import Source, count_rows, is_plain_csv
 
 router = new_router("Predictions")
 
@@ -112,10 +112,12 @@ async def predict(
     if body.dataset is not None:
         return await _predict_dataset(request, model, body.dataset, body)
     running, accept = runtime(request), accepted(request)
-    arguments = (await running.models.get(model), body, accept, running.settings.fit_memory_mb * MB)
-    if accept is None and batches.is_quick(body):
-        return batches.predict_inline(*arguments)
-    return await run_in_threadpool(batches.predict_inline, *arguments)
+    loaded, rows = await running.models.get(model), count_rows(body.data)
+    if rows > batches.FEW_ROWS:
+        batches.require_room(loaded, rows, body, running.settings.fit_memory_mb * MB)
+    elif accept is None:
+        return batches.predict_inline(loaded, rows, body, accept)
+    return await run_in_threadpool(batches.predict_inline, loaded, rows, body, accept)
 
 
 @router.post("/models/{model}/partial-effect", response_model=EffectReply)

@@ -8,7 +8,7 @@ take the types from the model.
 from storage.tables.conforming import conform, conform_lazily
 from storage.tables.file_inputs import OpenRows, open_file_as
 from storage.tables.formats import is_plain_csv
-from storage.tables.inputs import Batch, read_as
+from storage.tables.inputs import read_as
 from storage.tables.json_tables import count_rows, kept_values
 from storage.tables.parsed import Parsed, parse_columns, parse_file, parse_json
 from storage.tables.source import UNCHOSEN_MEDIA_TYPES, Source
@@ -16,7 +16,6 @@ from storage.tables.spool import Spool
 
 __all__ = [
     "UNCHOSEN_MEDIA_TYPES",
-    "Batch",
     "OpenRows",
     "Parsed",
     "Source",

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from schemas.base import Notice
 from schemas.errors import InputError, unknown
-from schemas.table import Column, Input, LazyTable, Values, rows_of
+from schemas.table import Column, Input, LazyTable, Values
 from storage.tables.conforming import conform_lazily
 from storage.tables.formats import read_file
 from storage.tables.inference import typed
-from storage.tables.inputs import Batch, read_as
+from storage.tables.inputs import read_as
 from storage.tables.raw import RawColumn, absent_column
 from storage.tables.source import Source
 from storage.tables.spool import Spool
@@ -18,16 +18,13 @@ from storage.tables.written import Written, from_raw
 
 @dataclass(frozen=True, slots=True)
 class OpenRows:
-    """A `Batch` of any size, which is yet to be read."""
+    """Any number of rows, which are yet to be read."""
 
     table: LazyTable
     rows: int
     warnings: list[Notice]
     kept: Mapping[str, Written]
     """Columns to copy into the reply."""
-
-    def read(self) -> Batch:
-        return Batch(rows_of(self.table), self.rows, self.warnings)
 
 
 def open_file_as(

@@ -5,24 +5,22 @@ A category's levels are the model's, followed by any that it has not seen.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from types import NoneType
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import AllowInfNan, FailFast, TypeAdapter
 
-from schemas.base import Level, Notice
+from schemas.base import Level, Number
 from schemas.table import Column, Input, JsonTable, Table, level_key
+from storage.lazy_values import Floats
 from storage.tables import cells
 from storage.tables.json_tables import column_values, count_rows
 
-_NUMBERS = {int, float}
-
-
-@dataclass(frozen=True, slots=True)
-class Batch:
-    table: Table
-    rows: int
-    warnings: list[Notice]
+_NUMBERS = TypeAdapter(
+    Annotated[list[Annotated[Number, AllowInfNan(False)] | None], FailFast()]
+).validator
+"""Tells plain numbers in half the time that Python would take."""
 
 
 def read_as(table: JsonTable, inputs: Sequence[Input]) -> Table:
@@ -36,21 +34,14 @@ def read_as(table: JsonTable, inputs: Sequence[Input]) -> Table:
 def read_values(values: list[Any], wanted: Input, row_of: Callable[[int], int] = int) -> Column:
     """Read one column of JSON values. `row_of` says which row to blame for each."""
     kind = wanted.type
-    if kind == "number" and _are_finite_numbers(values):
-        return Column(kind, np.array(values, np.float64))
+    if kind == "number" and _NUMBERS.isinstance_python(values):
+        return Column(kind, np.fromiter(values, np.float64, len(values)))
     if kind in ("number", "datetime"):
         floats = _each(values, lambda value: cells.to_float(value, wanted), wanted, row_of)
-        return Column(kind, np.array(floats, np.float64), zoned=bool(wanted.zoned))
+        return Column(kind, floats, zoned=bool(wanted.zoned))
     if len(values) == 1 and type(values[0]) is str and level_key(values[0]) in wanted.codes:
         return Column(kind, np.array([wanted.codes[level_key(values[0])]], float), wanted.labels)
     return _read_levels(values, wanted, row_of)
-
-
-def _are_finite_numbers(values: list[Any]) -> bool:
-    try:
-        return _NUMBERS.issuperset(map(type, values)) and math.isfinite(sum(values, 0.0))
-    except OverflowError:
-        return False
 
 
 def _read_levels(values: list[Any], wanted: Input, row_of: Callable[[int], int]) -> Column:
@@ -63,25 +54,24 @@ def _read_levels(values: list[Any], wanted: Input, row_of: Callable[[int], int])
         key = level_key(level)
         return known[key] if key in known else unseen.setdefault(key, len(known) + len(unseen))
 
-    codes = np.array(_each(values, code, wanted, row_of), np.float64)
+    codes = _each(values, code, wanted, row_of)
     return Column(wanted.type, codes, wanted.labels + tuple(level for _, level in unseen))
 
 
 def _each(
     values: list[Any], read: Callable[[object], float], wanted: Input, row_of: Callable[[int], int]
-) -> list[float]:
-    """Read every value, but text that repeats only once."""
-    seen: dict[str, float] = {}
+) -> Floats:
+    """Where values are of one type, so that true cannot pass for 1, repeats are not read again."""
+    kinds = {*map(type, values)} - {NoneType}
+    distinct = [*dict.fromkeys(values)] if kinds in ({str}, {int}, {float}, {bool}) else values
     floats: list[float] = []
     try:
-        for value in values:
-            if type(value) is not str:
-                floats.append(read(value))
-            elif value in seen:
-                floats.append(seen[value])
-            else:
-                floats.append(seen.setdefault(value, read(value)))
+        floats.extend(map(read, distinct))
     except cells.CellError as error:
-        place = f"row {row_of(len(floats))}"
+        value = distinct[len(floats)]
+        place = f"row {row_of(len(floats) if distinct is values else values.index(value))}"
         raise cells.fault("invalid_value", wanted.name, place, value, str(error)) from None
-    return floats
+    if len(distinct) == len(values):
+        return np.array(floats, np.float64)
+    found = dict(zip(distinct, floats, strict=True))
+    return np.fromiter(map(found.__getitem__, values), np.float64, len(values))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from pydantic_core import from_json
@@ -54,9 +55,8 @@ def not_a_row(row: int, value: object) -> InputError:
 def count_rows(table: object) -> int:
     """Count the rows of a value that must have the shape of a table."""
     if isinstance(table, list):
-        for row in table:
-            if not isinstance(row, dict):
-                raise not_a_row(table.index(row), row)
+        if {*map(type, table)} - {dict}:
+            raise next(not_a_row(*each) for each in enumerate(table) if type(each[1]) is not dict)
         return len(table)
     if not isinstance(table, dict):
         raise InputError("invalid_table", f"{quote(table)} is not a table. {_SHAPES}")
@@ -76,7 +76,7 @@ def count_rows(table: object) -> int:
 def column_values(table: JsonTable, name: str) -> list[Any]:
     """Give a column's values. A key that only some rows lack is a missing value there."""
     try:
-        return table[name] if isinstance(table, dict) else [row[name] for row in table]
+        return table[name] if isinstance(table, dict) else [*map(itemgetter(name), table)]
     except KeyError:
         if isinstance(table, list) and any(name in row for row in table):
             return [row.get(name) for row in table]

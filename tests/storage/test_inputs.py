@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,8 @@ FLAG = Input(name="x", type="boolean", levels=[False, True])
 
 
 def read_file_as(source, inputs, others=()):
-    return open_file_as(source, Spool(), inputs, others).read()
+    opened = open_file_as(source, Spool(), inputs, others)
+    return replace(opened, table=rows_of(opened.table))
 
 
 def category(*levels):
