@@ -8,6 +8,7 @@ from benchmarks import (
     engine,
     families,
     fits,
+    interfaces,
     pictures,
     report,
     scale,
@@ -48,6 +49,7 @@ def main() -> None:
     others = (
         search.ROWS
         | serving.ROWS
+        | interfaces.ROWS
         | pictures.ROWS
         | client.ROWS
         | engine.ROWS

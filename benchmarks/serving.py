@@ -5,6 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
+from urllib.parse import urlencode
 
 import orjson
 import polars as pl
@@ -15,7 +17,7 @@ from benchmarks.peer import run_in_r
 from benchmarks.servers import running
 from benchmarks.tables import gu_wahba
 from benchmarks.workloads import smooths
-from gamserve_client.frames import ARROW
+from gamserve_client.frames import ARROW, CHUNK
 
 SERVED = smooths(3_000, 4, "gaussian")
 ONE_ROW = {"data": [{"x0": 0.2, "x1": 0.4, "x2": 0.6, "x3": 0.8}]}
@@ -58,22 +60,31 @@ def one_row_during_fits(options: Options) -> Comparison:
     )
 
 
+def to_last_byte(bench: Bench, path: str, body: bytes, headers: dict[str, str]) -> float:
+    """The seconds from request to reply, whose pieces are kept but not joined."""
+    # httpx copies all that is left of a chunk after each send, so a large one is slow.
+    pieces: Any = [memoryview(body)[at : at + CHUNK] for at in range(0, len(body), CHUNK)]
+    headers = headers | {"Content-Length": str(len(body))}
+    start = time.perf_counter()
+    with bench.server.api.stream("POST", path, content=pieces, headers=headers) as reply:
+        received = list(reply.iter_raw())
+        seconds = time.perf_counter() - start
+    if reply.is_error:
+        raise RuntimeError(f"POST {path} answered {reply.status_code}: {b''.join(received)!r}")
+    return seconds
+
+
 def many_rows(options: Options, as_arrow: bool, with_se: bool) -> Comparison:
     table = gu_wahba(min(1_000_000 if as_arrow else 300_000, options.max_rows))
     inputs, interval = table.drop("y"), {"interval": "confidence"} if with_se else {}
     if as_arrow:
-        body, headers = inputs.write_ipc_stream(None).getvalue(), {"Accept": ARROW}
-        request = {
-            "content": body,
-            "params": interval,
-            "headers": headers | {"Content-Type": ARROW},
-        }
+        body, query = inputs.write_ipc_stream(None).getvalue(), f"?{urlencode(interval)}"
     else:
-        body = orjson.dumps({"data": inputs.to_dict(as_series=False), **interval})
-        request = {"content": body, "headers": {"Content-Type": "application/json"}}
+        body, query = orjson.dumps({"data": inputs.to_dict(as_series=False), **interval}), ""
+    headers = dict.fromkeys(["Content-Type", "Accept"], ARROW if as_arrow else "application/json")
     with fresh_bench() as bench:
-        path = _predict_path(bench)
-        ours = min(seconds_of(bench.post, path, **request) for _ in range(options.repeats))
+        path = _predict_path(bench) + query
+        ours = min(to_last_byte(bench, path, body, headers) for _ in range(options.repeats))
     peer = run_in_r(
         f"predict(model, data, se.fit={str(with_se).upper()}, n.threads=threads)",
         table,
