@@ -161,21 +161,26 @@ def quadratic_form(
     runs, rows = starts.shape
     size = matrix.shape[1]
     out = np.empty(rows)
-    for row in range(rows):
-        total = splat(0.0)
+    for low in range(0, rows, _TILE):
+        high = min(rows, low + _TILE)
+        totals = np.zeros((high - low, LANES))
         for b in range(runs):
-            column = offsets[b] + starts[b, row]
-            inner = splat(0.0)
+            b_starts, b_values = starts[b, low:high], values[b, low:high]
             for a in range(b + 1):
-                at = (offsets[a] + starts[a, row]) * size + column
-                part = multiply(splat(values[a, row, 0]), load(matrix, at))
-                if widths[a] > 1:
-                    for place in range(1, LANES):
-                        factor = splat(values[a, row, place])
-                        part = multiply_add(factor, load(matrix, at + place * size), part)
-                inner = multiply_add(splat(1.0 if a == b else 2.0), part, inner)
-            total = multiply_add(inner, load(values, LANES * (b * rows + row)), total)
-        out[row] = (lane(total, 0) + lane(total, 1)) + (lane(total, 2) + lane(total, 3))
+                a_starts, a_values = starts[a, low:high], values[a, low:high]
+                corner = offsets[a] * size + offsets[b]
+                single, repeats = widths[a] == 1, splat(1.0 if a == b else 2.0)
+                for row in range(high - low):
+                    at = corner + a_starts[row] * size + b_starts[row]
+                    part = multiply(splat(a_values[row, 0]), load(matrix, at))
+                    if not single:
+                        for place in range(1, LANES):
+                            factor = splat(a_values[row, place])
+                            part = multiply_add(factor, load(matrix, at + place * size), part)
+                    other = multiply(repeats, load(b_values, LANES * row))
+                    store(totals, LANES * row, multiply_add(part, other, load(totals, LANES * row)))
+        for row, total in enumerate(totals):
+            out[low + row] = (total[0] + total[1]) + (total[2] + total[3])
     return out
 
 
