@@ -9,11 +9,10 @@ from fitting.data.features import raw_sources
 from fitting.data.training import gather
 from fitting.inference.cautions import cautions
 from fitting.inference.coefficients import coefficient_table
-from fitting.inference.flexibility import comparison_df, smoothness_df
+from fitting.inference.flexibility import comparison_df, smoothness_df, smoothness_error
 from fitting.inference.summary import statistics, term_summaries
 from fitting.model import Model, Observed
 from fitting.response import read_outcome
-from fitting.solver.scan import smoothness_error
 from fitting.variables import describe_inputs, describe_variables
 from schemas import terms as specs
 from schemas.base import Notice
@@ -123,7 +122,7 @@ def _freeze(chosen: Chosen, sample: Sample) -> Model:
         found.blocks,
         found.posterior,
         found.group_effects,
-        smoothness_error(found.fit) * found.posterior.scale,
+        smoothness_error(found),
         comparison_df(found, smoothness),
     )
 

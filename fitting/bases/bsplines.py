@@ -4,6 +4,7 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.bases.pieces import Pieces
+from fitting.kernels.polynomials import cox_de_boor
 
 
 def bsplines(column: str, edges: Floats, degree: int, multiplicity: int = 1) -> Pieces:
@@ -23,26 +24,8 @@ def even_cubics(column: str, edges: Floats) -> Pieces:
 
 
 def _on_knots(column: str, knots: Floats, edges: Floats, degree: int, multiplicity: int) -> Pieces:
-    first = multiplicity * np.arange(len(edges) - 1)
-    half = np.diff(edges) / 2
-    origin = edges[:-1] + half
-    around = (knots[first[:, None] + np.arange(2 * degree + 2)] - origin[:, None]) / half[:, None]
-    frames = np.column_stack([origin, 1 / half])
-    size = len(knots) - degree - 1
-    table = _cox_de_boor(around, degree)
-    return Pieces(column, size, edges[1:-1].copy(), frames, first.astype(np.uint32), table)
-
-
-def _cox_de_boor(knots: Floats, degree: int) -> Floats:
-    """Run the recurrence on polynomials' coefficients, given the knots around each interval."""
-    table = np.ones((len(knots), 1, 1))
-    for order in range(1, degree + 1):
-        left = knots[:, None, degree + 1 - order : degree + 1]
-        right = knots[:, None, degree + 1 : degree + 1 + order]
-        scaled = table / (right - left)
-        table = np.zeros((len(knots), order + 1, order + 1))
-        table[:, :-1, 1:] -= left * scaled
-        table[:, 1:, 1:] += scaled
-        table[:, :-1, :-1] += right * scaled
-        table[:, 1:, :-1] -= scaled
-    return table
+    first = multiplicity * np.arange(len(edges) - 1, dtype=np.uint32)
+    half = (edges[1:] - edges[:-1]) / 2
+    frames = np.column_stack([edges[:-1] + half, 1 / half])
+    table = cox_de_boor(knots, first, frames, degree)
+    return Pieces(column, len(knots) - degree - 1, edges[1:-1].copy(), frames, first, table)

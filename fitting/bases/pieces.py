@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import pascal
 
 from fitting.arrays import Batch, Floats, Indices, Starts
 from fitting.kernels.pieces import evaluate
+from fitting.kernels.polynomials import shifted
 from fitting.kernels.quads import LANES, split_into_runs
 
 Ranges = Mapping[str, tuple[float, float]]
@@ -100,7 +100,7 @@ class Pieces:
         frames, table = self.frames[kept], self.table[kept]
         frames[[0, -1], 0], table[[0, -1]] = ends, tails
         frames[[0, -1], 1] *= order > 0
-        breaks = np.hstack([low, self.breaks[inner[0] : inner[1]], np.nextafter(high, np.inf)])
+        breaks = np.array([low, *self.breaks[inner[0] : inner[1]], np.nextafter(high, np.inf)])
         return replace(self, breaks=breaks, frames=frames, first=self.first[kept], table=table)
 
     def intervals(self, points: Floats) -> Indices:
@@ -110,9 +110,9 @@ class Pieces:
         """(points, degree + 1, size): each interval's polynomials in powers of x - point."""
         powers = np.arange(self.degree + 1)
         local = self._expand(points, intervals) * (self.frames[intervals, 1:] ** powers)[:, :, None]
-        columns = self.first[intervals, None, None] + np.arange(self.table.shape[2])
+        columns = self.first[intervals, None] + np.arange(self.table.shape[2])
         dense = np.zeros((len(points), len(powers), self.size))
-        np.put_along_axis(dense, columns, local, axis=2)
+        dense[np.arange(len(points))[:, None], :, columns] = local.swapaxes(1, 2)
         return dense
 
     def derivatives(self, points: Floats) -> Floats:
@@ -121,15 +121,6 @@ class Pieces:
         return np.asarray(taylor * np.cumprod([1.0, *range(1, self.degree + 1)])[:, None, None])
 
     def _expand(self, points: Floats, intervals: Indices) -> Floats:
-        """Move each interval's origin to its point, by the binomial theorem."""
+        """Move each interval's origin to its point."""
         origin, rate = self.frames[intervals].T
-        choices, powers = _binomials(self.degree)
-        shift = ((points - origin) * rate)[:, None, None] ** powers
-        return np.asarray((choices * shift) @ self.table[intervals])
-
-
-@cache
-def _binomials(degree: int) -> tuple[Floats, Indices]:
-    """By the new power and the old: the binomial coefficient, and the power of the shift."""
-    new, old = np.ogrid[: degree + 1, : degree + 1]
-    return pascal(degree + 1, "upper").astype(float), np.maximum(old - new, 0)
+        return shifted(self.table[intervals], (points - origin) * rate)

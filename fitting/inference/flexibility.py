@@ -1,4 +1,4 @@
-"""Degrees of freedom beyond the edf, for tests and for AIC."""
+"""Degrees of freedom beyond the edf, for tests and for AIC, and the cost of not knowing λ."""
 
 import numpy as np
 
@@ -42,6 +42,14 @@ def smoothness_df(estimate: Estimate) -> float:
     if estimate.groups:
         added += estimate.groups.smoothness_df(_PRIOR_PRECISION)
     return float(np.clip(added, 0, _bias_df(estimate)))
+
+
+def smoothness_error(estimate: Estimate) -> Floats:
+    """What not knowing λ adds to the coefficients' mean squared error."""
+    fit, error = estimate.fit, np.zeros((1, 1))
+    for scan in fit.scans.values():
+        error = error + scan.error(fit.scale)
+    return error * estimate.posterior.scale
 
 
 def comparison_df(estimate: Estimate, smoothness: float) -> float:

@@ -42,11 +42,10 @@ def _truncated_test(estimate: Estimate, own: Indices, rank: float) -> tuple[floa
     centre = scores[:whole] @ scores[:whole] + part * scores[whole] ** 2
     coupling = np.sqrt(2 * part * (1 - part)) * scores[whole - 1] * scores[whole]
     larger = (1 + part + np.sqrt(1 - part**2)) / 2
-    weights = np.r_[np.ones(whole - 1), larger, 1 + part - larger]
-    tails = [
-        upper_tail(centre + sign * coupling, weights, posterior.reference.df) for sign in (1, -1)
-    ]
-    return posterior.reference.wald(float(centre), rank)[0], float(np.mean(tails))
+    weights, dfs = np.array([[1, larger, 1 + part - larger], [whole - 1, 1, 1]])
+    statistics = (centre + coupling, centre - coupling)
+    p_value = sum(upper_tail(each, weights, dfs, posterior.reference.df) for each in statistics) / 2
+    return posterior.reference.wald(float(centre), rank)[0], p_value
 
 
 def _variance_test(estimate: Estimate, own: Indices) -> tuple[float, float]:
@@ -70,7 +69,7 @@ def _variance_test(estimate: Estimate, own: Indices) -> tuple[float, float]:
     if not len(weights):
         return np.nan, np.nan
     statistic = float(beta @ precision @ beta) / posterior.scale
-    p_value = upper_tail(statistic, weights, posterior.reference.df)
+    p_value = upper_tail(statistic, weights, np.ones(len(weights)), posterior.reference.df)
     return posterior.reference.wald(statistic, len(weights))[0], p_value
 
 

@@ -15,7 +15,6 @@ from fitting.solver.problem import Problem
 from fitting.solver.quadratic import Quadratic, not_converged
 from fitting.solver.reml import Criterion, Search, optimize
 from fitting.solver.ridge import ridge_change, with_better_ridge
-from fitting.solver.scan import look_elsewhere
 from fitting.solver.separation import SeparationError, is_escaping, refuse_runaway
 from schemas.errors import InputError
 
@@ -46,10 +45,21 @@ def solve(
     fit = descend(Criterion(problem, start or problem.start(), log_lambda), search)
     if family.bounds:
         fit = _restart(retune_family(fit)[0], fit, search)
-    if (better := look_elsewhere(fit, search)) is not None:
+    if (better := _look_elsewhere(fit)) is not None:
         fit = descend(optimize(better, search), search if family.is_least_squares else None)
     fit = _settle(fit, search)
     return _from_rough(fit, search) if _has_rivals(problem) else fit
+
+
+def _look_elsewhere(fit: Criterion) -> Criterion | None:
+    """A better start than the optimum that Newton's method found, if one log λ alone reaches it."""
+    gains = {index: scan.gain for index, scan in fit.scans.items() if scan.gain}
+    if not gains:
+        return None
+    index, target = max(gains, key=gains.__getitem__), fit.log_lambda.copy()
+    target[index] += fit.scans[index].shifts[fit.scans[index].changes.argmin()]
+    trial = fit.at(target)
+    return trial if trial.value < fit.value - gains[index] / 2 else None
 
 
 def _settle(fit: Criterion, search: Search) -> Criterion:

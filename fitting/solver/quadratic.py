@@ -84,6 +84,7 @@ class Minimum:
     """Newton's step for a quadratic plus βᵀ diag(penalty) β, whose Hessian is called A."""
 
     def __init__(self, quadratic: Quadratic, penalty: Floats) -> None:
+        self.penalty = penalty
         self.lower = _cholesky(quadratic.hessian, penalty)
         """The Cholesky factor of A."""
         pull = quadratic.score - penalty * quadratic.at
@@ -101,15 +102,17 @@ class Minimum:
 
     @cached_property
     def inverse(self) -> Floats:
-        root = lapack.dtrtri(self.lower, lower=True)[0]
-        return np.asarray(root.T @ root)
+        half = lapack.dpotri(self.lower, lower=True)[0]
+        np.einsum("ii->i", half)[:] /= 2
+        return np.add(half, half.T, order="C")
 
 
 def _cholesky(hessian: Floats, penalty: Floats) -> Floats:
     """Where weights have all but vanished, rounding can leave A indefinite: a ridge restores it."""
     for ridge in (0, 1e-14, 1e-12, 1e-10, 1e-8, 1e-4, 1):
         matrix = hessian.copy()
-        matrix.flat[:: len(matrix) + 1] += penalty + ridge * np.abs(hessian.diagonal()).max()
+        diagonal = np.einsum("ii->i", matrix)
+        diagonal += penalty + ridge * np.abs(diagonal).max() if ridge else penalty
         factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
         if not failed:
             return np.asarray(factor)

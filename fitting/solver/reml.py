@@ -9,6 +9,7 @@ profiled out. The drift is how log|A| changes with β through the weights. With 
 gradient at a converged fit are those of the Laplace approximation (Wood 2011).
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ import numpy as np
 from fitting.arrays import Floats
 from fitting.solver.problem import Problem
 from fitting.solver.quadratic import Minimum, Quadratic, not_converged
+from fitting.solver.scan import Scan
 
 _FLAT = 1e-3
 """A gradient below this changes a term's edf by about as much, unless V is nearly level."""
@@ -117,6 +119,11 @@ class Criterion:
         return float(self.misfit(self.least) + (log_ratio + self.quadratic.log_ratio + drifted) / 2)
 
     @cached_property
+    def roughness(self) -> Floats:
+        """The gradient of f(P)."""
+        return self.weighted @ self.minimum.coefficients**2 / (2 * self.scale)
+
+    @cached_property
     def derivatives(self) -> tuple[Floats, Floats]:
         """V's gradient and Hessian, using dβ/d log λⱼ = -A⁻¹ λⱼSⱼ β."""
         weighted, inverse, beta = self.weighted, self.minimum.inverse, self.minimum.coefficients
@@ -124,7 +131,7 @@ class Criterion:
         slope = 0.5 / self.scale
         pulls = weighted * beta
         moves = pulls @ inverse
-        roughness = slope * pulls @ beta
+        roughness = self.roughness
         shares = weighted / np.where(self.penalty > 0, self.penalty, 1)
 
         gradient = roughness + (weighted @ inverse.diagonal() - shares.sum(axis=1)) / 2
@@ -138,6 +145,17 @@ class Criterion:
             crossed = (weighted * (inverse @ drift)) @ moves.T
             hessian += (crossed + crossed.T) / 2
         return gradient, hessian + np.diag(gradient)
+
+    @cached_property
+    def scans(self) -> dict[int, Scan]:
+        """V along each log λ that is free to move, by its index."""
+        search, now = Search.of(self.problem), self.misfit(self.least)
+        reaches = zip(search.low - self.log_lambda, search.high - self.log_lambda, strict=True)
+        return {
+            index: Scan.of(self.minimum, own, reach, lambda up: self.misfit(self.least + up) - now)
+            for index, (own, reach) in enumerate(zip(self.weighted, reaches, strict=True))
+            if np.isfinite(reach[0])
+        }
 
 
 def optimize(criterion: Criterion, search: Search) -> Criterion:
@@ -177,4 +195,21 @@ def _newton_step(criterion: Criterion, search: Search) -> Floats:
     curvatures, axes = np.linalg.eigh(hessian[free][:, free])
     along = -(gradient[free] @ axes) / np.maximum(np.abs(curvatures), 1e-12)
     step[free] = axes @ np.clip(along, -_LONGEST_STEP, _LONGEST_STEP)
+    return _stretched(step, criterion)
+
+
+def _stretched(step: Floats, criterion: Criterion) -> Floats:
+    """Where V is exponential in a log λ, Newton's method crawls by 1 a step: go the whole way.
+
+    That is so as a term becomes straight, until V is level; and under far too heavy a penalty,
+    until the term's roughness has fallen to half its edf.
+    """
+    gradient = criterion.derivatives[0]
+    crawls = np.flatnonzero((np.abs(step) > 0.8) & (np.abs(step) < 1.4))
+    for index in crawls.tolist():
+        slope, roughness = gradient[index], criterion.roughness[index]
+        if step[index] > 0 and -0.1 < slope < 0:
+            step[index] = max(step[index], math.log(-2 * slope / _FLAT))
+        elif step[index] < 0 and 0.75 * roughness < slope < roughness:
+            step[index] = max(math.log(1 - slope / roughness), -_LONGEST_STEP)
     return step

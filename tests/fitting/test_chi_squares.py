@@ -12,11 +12,11 @@ each_tail = pytest.mark.parametrize("tail", [0.999, 0.5, 0.05, 1e-6, 1e-12])
 @each_tail
 @pytest.mark.parametrize("count", [1, 2, 7, 300])
 def test_equal_weights_give_chi_square_or_f(tail, count):
-    weights = np.full(count, 0.3)
+    equal = np.full(count, 0.3), np.ones(count)
     chi_square, f = stats.chi2.isf(tail, count), stats.f.isf(tail, count, 40)
-    assert upper_tail(0.3 * chi_square, weights, None) == pytest.approx(tail, rel=1e-6, abs=0)
+    assert upper_tail(0.3 * chi_square, *equal, None) == pytest.approx(tail, rel=1e-6, abs=0)
     expected = stats.f.sf(f, count, 40)
-    assert upper_tail(0.3 * count * f, weights, 40) == pytest.approx(expected, rel=1e-6, abs=0)
+    assert upper_tail(0.3 * count * f, *equal, 40) == pytest.approx(expected, rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("statistic", [0.01, 3, 40, 900])
@@ -24,5 +24,5 @@ def test_weights_in_pairs_give_a_sum_of_exponentials(statistic):
     weights = np.array([2, 0.7, 1e-3])
     shares = [np.prod(each / (each - weights[weights != each])) for each in weights]
     expected = shares @ np.exp(-statistic / (2 * weights))
-    ours = upper_tail(statistic, weights.repeat(2), None)
+    ours = upper_tail(statistic, weights, np.full(3, 2.0), None)
     assert ours == pytest.approx(expected, rel=1e-6, abs=0)
