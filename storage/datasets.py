@@ -4,16 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 from schemas.datasets import Dataset
 from schemas.errors import ServiceError
-from schemas.table import Input, JsonTable, LazyTable, Table, rows_of
+from schemas.table import Input, LazyTable
 from storage import column_file
 from storage.catalog import new_id
 from storage.concatenation import concatenate
+from storage.hashing import sha256_during
 from storage.scratch import Scratch
 from storage.shelf import Shelf
-from storage.tables import Parsed, Spool, conform_lazily, parse_json
+from storage.tables import Parsed, Spool, conform_lazily
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +48,6 @@ class Datasets:
             undo.pop_all()
         return datasets
 
-    def add_json(self, table: JsonTable) -> Dataset:
-        return self.add(parse_json(table))
-
     def concatenate(self, ids: Sequence[str]) -> Dataset:
         parts = [self.get(id) for id in ids]
         return self.add(concatenate(parts, self._open_all, self.memory))
@@ -67,9 +66,6 @@ class Datasets:
     def open(self, id: str, names: Iterable[str]) -> LazyTable:
         """Find the named columns, without reading their values."""
         return self._open(id, names, self.memory // 4)
-
-    def load(self, id: str, names: Iterable[str]) -> Table:
-        return rows_of(self.open(id, names))
 
     def open_as(self, id: str, inputs: Sequence[Input]) -> LazyTable:
         """Find a model's inputs, to be read as the types that it was fitted on."""
@@ -100,12 +96,12 @@ class Datasets:
             ) from error
 
     def _write(self, parsed: Parsed) -> Dataset:
-        id = new_id()
+        id, (chunks, size) = new_id(), column_file.encode(parsed.data, parsed.rows)
         return Dataset(
             id=id,
             rows=parsed.rows,
             columns=parsed.columns,
             warnings=parsed.warnings,
             created=datetime.now(UTC),
-            sha256=self.shelf.write(id, *column_file.encode(parsed.data, parsed.rows)),
+            sha256=sha256_during(partial(self.shelf.write, id, size=size), chunks),
         )

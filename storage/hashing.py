@@ -15,7 +15,7 @@ _MOST_BEHIND = 32 * 2**20
 
 
 def sha256_during(write: Callable[[Chunks], None], chunks: Chunks) -> str:
-    """Give `write` the chunks, and hash them meanwhile."""
+    """Give `write` the chunks, and hash them meanwhile. None may change once it is given."""
     digest = hashlib.sha256()
 
     def passing(thread: ThreadPoolExecutor) -> Iterator[bytes | memoryview]:

@@ -28,7 +28,8 @@ class Models:
         require_plain(plain)
         content = io.BytesIO()
         joblib.dump({"format_version": FORMAT_VERSION, "model": plain}, content)
-        digest = self.shelf.write(id, [content.getbuffer()], content.tell())
+        self.shelf.write(id, [content.getbuffer()], content.tell())
+        digest = hashlib.sha256(content.getbuffer()).hexdigest()
         row = {"id": id, "name": name, "dataset": dataset, "sha256": digest, "document": document}
         try:
             self.shelf.commit(row)

@@ -8,7 +8,6 @@ ever removed, because to a new or restored catalog every file would look like an
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,7 +16,6 @@ from schemas.errors import UnavailableError
 from storage.catalog import METADATA, PENDING, Entries, transaction
 from storage.dialects import NOW
 from storage.files import Chunks, Files
-from storage.hashing import sha256_during
 from storage.releases import insert_version
 
 LEASE_SECONDS = 3600
@@ -61,16 +59,15 @@ class Shelf:
     withheld: list[Addition] | None = None
     """Where new rows go instead, if it is for another process to commit them."""
 
-    def write(self, id: str, chunks: Chunks, size: int) -> str:
-        """Write the file of a row that is still to be committed, and give its SHA-256.
+    def write(self, id: str, chunks: Chunks, size: int) -> None:
+        """Write the file of a row that is still to be committed.
 
-        The chunks are gone through once, and add up to `size` bytes. None may change after it is
-        given, so a buffer cannot be used twice.
+        The chunks are gone through once, and add up to `size` bytes.
         """
         self.files.require_room(size)
         with transaction(self.entries.engine) as connection:
             connection.execute(_NOTE, {"id": id, "shelf": self.entries.table.name})
-        return sha256_during(partial(self.files.write, id, size=size), chunks)
+        self.files.write(id, chunks, size)
 
     def commit(self, *rows: Mapping[str, object]) -> None:
         """Add the rows of files that were written: all of them, or none."""

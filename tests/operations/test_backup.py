@@ -9,6 +9,7 @@ import pytest
 from soak.ledger import Ledger, damage
 from storage.backup import back_up
 from storage.store import Store
+from storage.tables import parse_json
 from tests.server import Server
 
 
@@ -29,7 +30,7 @@ def test_a_backup_taken_under_load_has_all_that_came_before_it(service, gamserve
 
 def test_a_backup_names_a_file_that_is_lost_and_overwrites_nothing(tmp_path):
     with closing(Store(tmp_path / "data")) as store:
-        lost = store.datasets.shelf.files.path(store.datasets.add_json({"x": [1]}).id)
+        lost = store.datasets.shelf.files.path(store.datasets.add(parse_json({"x": [1]})).id)
         lost.unlink()
         assert back_up(store, tmp_path / "copy") == [lost]
         with pytest.raises(FileExistsError):

@@ -27,8 +27,8 @@ def split(api, server, path):
     def split(column="row", **body):
         reply = api.post(path, json=body)
         assert reply.status_code == 201, reply.text
-        sides = (store.datasets.load(reply.json()[side], ["row"]) for side in ("train", "test"))
-        return [[TABLE[column][int(row)] for row in side["row"].values] for side in sides]
+        sides = (store.datasets.open(reply.json()[side], ["row"]) for side in ("train", "test"))
+        return [[TABLE[column][int(row)] for row in side["row"].values[:]] for side in sides]
 
     yield split
     store.close()

@@ -8,7 +8,7 @@ import pytest
 
 from schemas.datasets import ReadOptions
 from schemas.table import Input, rows_of
-from storage.tables import Source, Spool, open_file_as, read_as
+from storage.tables import Source, Spool, open_file_as, parse_json, read_as
 from tests.storage.reading import contents, refusal, values
 
 NUMBER = Input(name="x", type="number")
@@ -44,7 +44,7 @@ def read(request, store):
             case "json file":
                 data = json.dumps(table).encode()
                 return read_file_as(Source(data, ReadOptions(), "application/json"), [wanted]).table
-        return rows_of(store.datasets.open_as(store.datasets.add_json(table).id, [wanted]))
+        return rows_of(store.datasets.open_as(store.datasets.add(parse_json(table)).id, [wanted]))
 
     return lambda cells, wanted: by_route(cells, wanted)["x"]
 
@@ -152,7 +152,7 @@ def test_an_accent_may_be_encoded_either_way():
 
 
 def test_a_stored_column_is_read_lazily_with_the_whole_columns_levels_and_rows(store):
-    id = store.datasets.add_json({"x": [1, 2, float("inf"), 4], "g": [7, 3, None, 9]}).id
+    id = store.datasets.add(parse_json({"x": [1, 2, float("inf"), 4], "g": [7, 3, None, 9]})).id
     inputs = [NUMBER, Input(name="g", type="category", levels=[9, 3])]
     table = pickle.loads(pickle.dumps(store.datasets.open_as(id, inputs)))
     assert table["g"].levels == (9, 3, 7)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from alembic.script import ScriptDirectory
 import storage
 from schemas.errors import InputError, NotFoundError, ServiceError, UnavailableError
 from storage import catalog
+from storage.hashing import sha256_during
 from storage.store import Store, new_id
 from storage.subsets import subset
 from storage.tables import parse_json
@@ -44,14 +46,14 @@ def add_model(store, plain=None):
 
 
 def test_a_dataset_is_read_back_as_it_was_added(store):
-    dataset = store.datasets.add_json(TABLE)
+    dataset = store.datasets.add(parse_json(TABLE))
     assert store.datasets.get(dataset.id) == dataset
-    assert contents(store.datasets.load(dataset.id, TABLE)) == TABLE
+    assert contents(store.datasets.open(dataset.id, TABLE)) == TABLE
 
 
 def test_a_column_is_mapped_and_not_copied(store):
-    table = store.datasets.load(store.datasets.add_json(TABLE).id, ["x"])
-    flags = table["x"].values.flags
+    table = store.datasets.open(store.datasets.add(parse_json(TABLE)).id, ["x"])
+    flags = table["x"].values[:].flags
     assert list(table) == ["x"]
     assert flags.c_contiguous
     assert flags.aligned
@@ -59,23 +61,23 @@ def test_a_column_is_mapped_and_not_copied(store):
 
 
 def test_an_unknown_column_gets_a_suggestion(store):
-    id = store.datasets.add_json({"age": [1]}).id
-    assert "Did you mean 'age'" in refusal(store.datasets.load, id, ["agee"])
+    id = store.datasets.add(parse_json({"age": [1]})).id
+    assert "Did you mean 'age'" in refusal(store.datasets.open, id, ["agee"])
 
 
 def test_a_fit_keeps_its_columns_when_the_dataset_is_deleted(store):
-    id = store.datasets.add_json(TABLE).id
-    table = store.datasets.load(id, TABLE)
+    id = store.datasets.add(parse_json(TABLE)).id
+    table = store.datasets.open(id, TABLE)
     store.datasets.delete(id)
     assert contents(table) == TABLE
     assert not has_file(store.datasets.shelf, id)
 
 
 def test_a_truncated_dataset_is_reported(store):
-    id = store.datasets.add_json(TABLE).id
+    id = store.datasets.add(parse_json(TABLE)).id
     replace_file(store.datasets.shelf, id, store.datasets.shelf.files.read(id)[:-9])
     with pytest.raises(ServiceError, match="damaged"):
-        store.datasets.load(id, ["x"])
+        store.datasets.open(id, ["x"])
 
 
 def test_a_model_is_read_back_until_it_is_deleted(store):
@@ -110,7 +112,7 @@ def test_an_unknown_id_is_not_found(store, id):
         with pytest.raises(NotFoundError):
             call(id)
     with pytest.raises(NotFoundError):
-        datasets.load(id, [])
+        datasets.open(id, [])
 
 
 def test_pages_run_from_the_newest_and_survive_changes_between_them(store):
@@ -134,7 +136,7 @@ def test_a_file_is_written_and_hashed_as_its_chunks_come(store):
             yield chunk
 
     tracemalloc.start()
-    digest = shelf.write(id, chunks(), count * length)
+    digest = sha256_during(partial(shelf.write, id, size=count * length), chunks())
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < count * length / 2
@@ -156,7 +158,7 @@ def test_chunks_that_fail_half_way_leave_no_file(store):
 def test_a_file_that_cannot_be_written_leaves_no_row(store):
     store.datasets.shelf.files.root.rmdir()
     with pytest.raises(UnavailableError):
-        store.datasets.add_json(TABLE)
+        store.datasets.add(parse_json(TABLE))
     assert store.datasets.page(10, None) == ([], None)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from schemas.errors import UnavailableError
 from storage.store import CATALOG_FILE, Store, new_id
+from storage.tables import parse_json
 from tests.storage.tampering import end_leases, has_file, replace_file
 
 
@@ -29,7 +30,7 @@ def test_a_writer_whose_lease_ran_out_cannot_commit(store):
 
 
 def test_a_file_that_outlives_its_deleted_row_is_swept(store):
-    id = store.datasets.add_json({"x": [1]}).id
+    id = store.datasets.add(parse_json({"x": [1]})).id
     store.datasets.delete(id)
     replace_file(store.datasets.shelf, id, b"as if the process had died before removing it")
     store.sweep()
@@ -41,7 +42,7 @@ def test_a_new_or_restored_catalog_sweeps_no_file_that_it_does_not_know(tmp_path
     catalog, earlier = tmp_path / CATALOG_FILE, tmp_path / "earlier"
     with closing(Store(tmp_path)) as store:
         shutil.copy(catalog, earlier)
-        path = store.datasets.shelf.files.path(store.datasets.add_json({"x": [1]}).id)
+        path = store.datasets.shelf.files.path(store.datasets.add(parse_json({"x": [1]})).id)
     catalog.unlink()
     if is_restored:
         earlier.rename(catalog)
