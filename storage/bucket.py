@@ -1,5 +1,6 @@
 """Files in S3, or in anything that speaks its protocol."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,10 +9,10 @@ from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
-from obstore.exceptions import BaseError
+from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import S3Store
 
-from schemas.errors import NotFoundError, ServiceError
+from schemas.errors import NotFoundError, ServiceError, UnavailableError
 from storage.fetched_file import fetched
 from storage.files import Chunks
 from storage.open_file import OpenFile
@@ -58,13 +59,14 @@ class Bucket:
 
     def write(self, id: str, chunks: Chunks, size: int) -> None:
         key, part = self._key(id), max(_PART, size // _MOST_PARTS + 1)
-        if size <= part:
-            content = b"".join(chunks)
+        content = b"".join(chunks) if size <= part else _pieces(chunks)
+        try:
             with _asking(self.url) as client:
-                client.put(key, content, use_multipart=False)
-            return
-        with _asking(self.url) as client:
-            client.put(key, _pieces(chunks), chunk_size=part, max_concurrency=2)
+                client.put(
+                    key, content, use_multipart=size > part, chunk_size=part, max_concurrency=2
+                )
+        except FileNotFoundError as error:
+            raise _refused(error) from None
 
     def delete(self, id: str) -> None:
         with _asking(self.url) as client:
@@ -98,7 +100,20 @@ class _Object:
 def _asking(url: str) -> Iterator[S3Store]:
     client, breaker = _connect(url)
     with breaker.call():
-        yield client
+        try:
+            yield client
+        except (PermissionDeniedError, UnauthenticatedError) as error:
+            raise _refused(error) from None
+
+
+def _refused(error: Exception) -> UnavailableError:
+    """This is no outage: waiting would not end it, and other calls may be allowed."""
+    logging.getLogger(__name__).warning("The file store refused a call: %s", _cause(error))
+    return UnavailableError(
+        "storage_unavailable",
+        "The file store refused the call. The log has the cause. Check that the bucket exists, "
+        "and that the service's credentials allow it.",
+    )
 
 
 @cache

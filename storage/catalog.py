@@ -14,7 +14,7 @@ from schemas.errors import InputError, NotFoundError, UnavailableError
 from storage.dialects import SERIAL, TAKE_TURN, Text
 from storage.outages import OutageError
 
-REVISION = "0002"
+REVISION = "0001"
 """The newest migration. Naming it here spares an up-to-date store the import of Alembic."""
 
 METADATA = sa.MetaData()
@@ -73,6 +73,7 @@ JOBS = sa.Table(
     sa.Column("losses", sa.Integer, nullable=False, default=0),
     sa.Column("holder", Text),
     sa.Column("held_until", sa.Double),
+    sa.Column("stopped_since", sa.Double),
     sa.Column("idempotency_key", Text, unique=True),
     sa.Column("fingerprint", Text),
     sa.Column("created", sa.Double, nullable=False),

@@ -13,6 +13,16 @@ from storage.catalog import JOB_CALLS, JOB_UPLOADS, JOBS, Entries, new_id, trans
 from storage.dialects import NOW
 from storage.shelf import Addition, Shelf, insert
 
+_END = (
+    JOBS.update()
+    .where(JOBS.c.id == sa.bindparam("job"), JOBS.c.finished.is_(None))
+    .values(finished=NOW, holder=None)
+)
+_END_HELD = _END.where(JOBS.c.holder == sa.bindparam("held_by"))
+_FORGET_CALL = JOB_CALLS.delete().where(JOB_CALLS.c.id == sa.bindparam("job"))
+_AMEND = JOBS.update().where(JOBS.c.id == sa.bindparam("job"))
+_BY_ID = JOBS.select().where(JOBS.c.id == sa.bindparam("value"))
+_BY_KEY = JOBS.select().where(JOBS.c.idempotency_key == sa.bindparam("value"))
 _COUNT_QUEUED = sa.select(sa.func.count()).where(JOBS.c.state == "queued")
 
 
@@ -21,6 +31,16 @@ class Idempotency:
     key: str
     fingerprint: str
     """A hash of the request that came with the key."""
+
+
+def insert_job(
+    connection: sa.Connection, call: bytes, once: Idempotency | None, **row: object
+) -> None:
+    """A key that is taken is an `IntegrityError`."""
+    if once is not None:
+        row |= {"idempotency_key": once.key, "fingerprint": once.fingerprint}
+    connection.execute(JOBS.insert().values(created=NOW, **row))
+    connection.execute(JOB_CALLS.insert(), {"id": row["id"], "document": call})
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,20 +55,16 @@ class Jobs:
     ) -> Job:
         """Queue a job, durably, unless `room` are queued. A key that has a job gives that job."""
         id = new_id()
-        row: dict[str, object] = {"id": id, "kind": kind}
-        if once is not None:
-            row |= {"idempotency_key": once.key, "fingerprint": once.fingerprint}
         if upload is not None:
             self.uploads.write(id, [upload], len(upload))
         try:
             with transaction(self.entries.engine, alone=True) as connection:
-                connection.execute(JOBS.insert().values(created=NOW), row)
-                connection.execute(JOB_CALLS.insert(), {"id": id, "document": call})
+                insert_job(connection, call, once, id=id, kind=kind)
                 if upload is not None:
                     insert(connection, [Addition(JOB_UPLOADS.name, {"id": id})])
                 if connection.execute(_COUNT_QUEUED).scalar_one() > room:
                     raise queue_full()
-                return _job(connection.execute(JOBS.select().where(JOBS.c.id == id)).one())
+                return _job(connection.execute(_BY_ID, {"value": id}).one())
         except Exception as error:
             if upload is not None:
                 self.uploads.abandon(id)
@@ -58,7 +74,7 @@ class Jobs:
 
     def repeated(self, once: Idempotency) -> Job | None:
         """Give the job that this request has already made, if it has."""
-        row = self._row(JOBS.c.idempotency_key == once.key)
+        row = self._row(_BY_KEY, once.key)
         if row is not None and row.fingerprint != once.fingerprint:
             raise InputError(
                 "idempotency_key_reused",
@@ -68,7 +84,7 @@ class Jobs:
         return None if row is None else _job(row)
 
     def get(self, id: str) -> Job:
-        row = self._row(JOBS.c.id == id)
+        row = self._row(_BY_ID, id)
         if row is None:
             raise self.entries.absent(id)
         return _job(row)
@@ -84,7 +100,7 @@ class Jobs:
 
     def cancel(self, id: str) -> Job:
         """This ends the job's lease, so whoever is running it can no longer store anything."""
-        self.finish(id, JOBS.c.finished.is_(None), {"state": "cancelled", "document": None})
+        self.finish(id, None, {"state": "cancelled", "document": None})
         job = self.get(id)
         if job.state != "cancelled":
             raise ConflictError(
@@ -93,36 +109,35 @@ class Jobs:
         return job
 
     def finish(
-        self,
-        id: str,
-        provided: sa.ColumnElement[bool],
-        values: dict[str, object],
-        *additions: Addition,
-    ) -> None:
-        """End a job and make its additions, in one transaction, if `provided` holds.
+        self, id: str, holder: str | None, values: dict[str, object], *additions: Addition
+    ) -> bool:
+        """End a job and make its additions, in one transaction, and say whether that was done.
 
-        An empty result stands for the last addition's document.
+        It is not if the job has ended, or has been lost by a `holder` that is named. An empty
+        result stands for the last addition's document.
         """
-        ending = JOBS.update().where(JOBS.c.id == id, provided)
+        job = {"job": id}
+        ending, by = (_END, {}) if holder is None else (_END_HELD, {"held_by": holder})
         with transaction(self.entries.engine) as connection:
-            if not connection.execute(ending.values(finished=NOW, holder=None), values).rowcount:
-                return
-            connection.execute(JOB_CALLS.delete().where(JOB_CALLS.c.id == id))
+            if not connection.execute(ending, job | by | values).rowcount:
+                return False
+            connection.execute(_FORGET_CALL, job)
             had_upload = self.uploads.drop_row(connection, id)
             stored = insert(connection, additions)
             if values.get("document") == b"":
-                connection.execute(JOBS.update().where(JOBS.c.id == id), {"document": stored})
+                connection.execute(_AMEND, {"document": stored, **job})
         if had_upload:
             self.uploads.remove_file(id)
+        return True
 
     def expire(self, seconds: float) -> None:
         """Forget the jobs that finished longer ago than this, and so their keys."""
         with transaction(self.entries.engine) as connection:
             connection.execute(JOBS.delete().where(JOBS.c.finished < NOW - seconds))
 
-    def _row(self, condition: sa.ColumnElement[bool]) -> Any:
+    def _row(self, query: sa.Executable, value: str) -> Any:
         with transaction(self.entries.engine) as connection:
-            return connection.execute(JOBS.select().where(condition)).first()
+            return connection.execute(query, {"value": value}).first()
 
 
 def _job(row: Any) -> Job:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from storage.catalog import JOB_CALLS, JOBS, new_id, transaction
 from storage.dialects import NOW
-from storage.jobs import Jobs
+from storage.jobs import Idempotency, Jobs, insert_job
 from storage.shelf import Addition
 
 _IS_DUE = JOBS.c.held_until.is_(None) | (JOBS.c.held_until < NOW)
@@ -55,6 +55,17 @@ class Leases:
                     return Lease(row.id, holder, row.kind, document, losses)
         return None
 
+    def begin(self, kind: str, call: bytes, once: Idempotency, seconds: float) -> Lease | None:
+        """Add a job that is leased from the start, unless its key has been taken."""
+        lease = Lease(new_id(), new_id(), kind, call, losses=0)
+        held = {"state": "running", "holder": lease.holder, **_lasting(seconds)}
+        try:
+            with transaction(self.engine) as connection:
+                insert_job(connection, call, once, id=lease.job, kind=kind, **held)
+        except sa.exc.IntegrityError:
+            return None
+        return lease
+
     def is_held(self, lease: Lease) -> bool:
         return bool(self.jobs.entries.find(lease.job, "holder") == lease.holder)
 
@@ -64,25 +75,29 @@ class Leases:
     def give_back(self, lease: Lease, losses: int) -> None:
         self._update(lease, state="queued", holder=None, held_until=None, losses=losses, progress=0)
 
-    def postpone(self, lease: Lease, seconds: float, problem: bytes) -> None:
-        """Queue a job that an outage stopped, saying why. That costs it no attempt."""
-        self._update(
-            lease, state="queued", holder=None, progress=0, document=problem, **_lasting(seconds)
-        )
+    def postpone(self, lease: Lease, seconds: float, problem: bytes, patience: float) -> None:
+        """Queue a job that an outage stopped, saying why. That costs it no attempt.
 
-    def succeed(self, lease: Lease, result: bytes, additions: Sequence[Addition]) -> None:
+        It fails instead if the first time was over `patience` seconds ago.
+        """
+        since = sa.func.coalesce(JOBS.c.stopped_since, NOW)
+        queued = {"state": "queued", "holder": None, "progress": 0, **_lasting(seconds)}
+        is_recent = since > NOW - patience
+        if not self._update(lease, is_recent, document=problem, stopped_since=since, **queued):
+            self.fail(lease, problem)
+
+    def succeed(self, lease: Lease, result: bytes, additions: Sequence[Addition]) -> bool:
         """Store the result and all that the job made, if the lease still holds."""
         values = {"state": "succeeded", "progress": 1, "document": result}
-        self.jobs.finish(lease.job, JOBS.c.holder == lease.holder, values, *additions)
+        return self.jobs.finish(lease.job, lease.holder, values, *additions)
 
     def fail(self, lease: Lease, problem: bytes) -> None:
-        values: dict[str, object] = {"state": "failed", "document": problem}
-        self.jobs.finish(lease.job, JOBS.c.holder == lease.holder, values)
+        self.jobs.finish(lease.job, lease.holder, {"state": "failed", "document": problem})
 
-    def _update(self, lease: Lease, **values: object) -> None:
-        held = JOBS.update().where(JOBS.c.id == lease.job, JOBS.c.holder == lease.holder)
+    def _update(self, lease: Lease, *provided: sa.ColumnElement[bool], **values: object) -> bool:
+        held = JOBS.update().where(JOBS.c.id == lease.job, JOBS.c.holder == lease.holder, *provided)
         with transaction(self.engine) as connection:
-            connection.execute(held.values(values))
+            return bool(connection.execute(held.values(values)).rowcount)
 
 
 def _lasting(seconds: float) -> dict[str, object]:

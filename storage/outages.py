@@ -49,7 +49,7 @@ class Breaker:
                 _LOG.warning("%s cannot be used: %s", self._server, self._cause(error))
             self._next_try = time.monotonic() + REST_SECONDS
             raise outage(self._server) from None
-        except FileNotFoundError:
+        except (FileNotFoundError, UnavailableError):
             self._answered()
             raise
         self._answered()

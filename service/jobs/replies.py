@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from schemas.errors import ConflictError, InputError, queue_full
 from schemas.jobs import Job
 from service.bodies import encode, json_reply
-from service.jobs.call import AS_STORED, Call
+from service.jobs.call import AS_STORED, Call, FileCall
 from service.jobs.race import unless
 from service.jobs.runner import poll
 from service.problems import problem
@@ -19,6 +19,7 @@ from service.runtime import Runtime, runtime
 from service.worker_process import Product, Task
 from service.workshop import Workshop
 from storage.jobs import Idempotency
+from storage.leases import Lease
 
 T = TypeVar("T")
 
@@ -42,8 +43,8 @@ async def answer(request: Request, call: Call) -> Response:
             # A call that is bound to be refused need not wait its turn to hear so.
             await run_in_threadpool(_check, running, call)
         return json_reply(await wait_for(request, call.run), call.status)
-    job = await _submit(running, call, key)
-    return _outcome(await unless(_hang_up(request), _ended(running, job)), call.status)
+    id = await _begin(running, call, key) or (await _submit(running, call, key)).id
+    return _outcome(await unless(_hang_up(request), _ended(running, id)), call.status)
 
 
 async def wait_for(request: Request, task: Callable[[Workshop], T]) -> T:
@@ -70,6 +71,22 @@ def _room(running: Runtime) -> int:
     return running.settings.max_queued - running.pool.waiting
 
 
+async def _begin(running: Runtime, call: Call, key: str) -> str | None:
+    """Spare a new job the queue, if a worker is idle. Its request's file would not last."""
+    if isinstance(call, FileCall) or not running.pool.has_idle_worker:
+        return None
+
+    def record() -> Lease | None:
+        store, once = running.store, Idempotency(key, call.fingerprint())
+        if store.jobs.repeated(once):
+            return None
+        _check(running, call)
+        return store.leases.begin(call.kind, call.save(), once, running.settings.job_lease_seconds)
+
+    lease = await running.runner.begin(call.run, record)
+    return lease.job if lease else None
+
+
 async def _submit(running: Runtime, call: Call, key: str | None) -> Job:
     job = await run_in_threadpool(_find_or_add, running, call, key)
     running.runner.announce()
@@ -90,11 +107,11 @@ def _check(running: Runtime, call: Call) -> None:
     call.check(Workshop(running.store, running.settings, threads=1))
 
 
-async def _ended(running: Runtime, job: Job) -> Job:
+async def _ended(running: Runtime, id: str) -> Job:
     """A job that is waiting out an outage goes on, but its caller hears of that at once."""
     while True:
         news = running.runner.next_news()
-        job = await run_in_threadpool(running.store.jobs.get, job.id)
+        job = await run_in_threadpool(running.store.jobs.get, id)
         if job.finished or job.error:
             return job
         await poll(news)

@@ -1,40 +1,26 @@
-"""Taking jobs from the catalog, as every serving process does, and seeing them to their end.
+"""Taking jobs from the catalog, as every serving process does, for its idle workers.
 
 This stays out of the requests' threads, where a lease could lapse while its renewal waited.
 """
 
 import asyncio
 import logging
-import time
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from functools import partial
-from typing import NoReturn
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
-from schemas.errors import ServiceError, UnavailableError
-from service.jobs.call import FileCall
-from service.jobs.kinds import KINDS
-from service.jobs.race import unless
-from service.problems import refusal
+from starlette.concurrency import run_in_threadpool
+
+from schemas.errors import UnavailableError
+from service.jobs.attempt import OUTAGE_SECONDS, POLL_SECONDS, Attempt, Work
 from service.settings import Settings
-from service.worker_process import LostError, Product
-from service.workers import ATTEMPTS, Pool, Worker
-from service.workshop import Workshop
+from service.worker_process import Task
+from service.workers import Pool, Worker
 from storage.leases import Lease
-from storage.outages import REST_SECONDS, OutageError
 from storage.store import Store
 
-POLL_SECONDS = 0.2
-"""How often the catalog is asked what other processes have done."""
-
-OUTAGE_SECONDS = 2 * REST_SECONDS
-"""By when every process has noticed that an outage is over."""
+Leasing = asyncio.Future[Lease | None]
 
 _LOG = logging.getLogger("uvicorn.error")
-
-
-class _LeaseEndedError(Exception):
-    """The job was cancelled, or another process has taken it over."""
 
 
 class Runner:
@@ -57,6 +43,12 @@ class Runner:
         """Take this before reading the catalog, so that no change falls between read and wait."""
         return self._news
 
+    async def begin(self, task: Task, record: Callable[[], Lease | None]) -> Lease | None:
+        """Give an idle worker a task while `record` makes a job of it, or else take it back."""
+        worker = await self._pool.acquire()
+        work = asyncio.create_task(worker.run(task))
+        return await self._start(worker, run_in_threadpool(record), work)
+
     async def drain(self) -> None:
         """Take no more jobs, let those that are running finish, and hand back any that do not."""
         self._dispatching.cancel()
@@ -72,11 +64,9 @@ class Runner:
             news = self.next_news()
             if await self._any_free():
                 # A job is leased only once a worker is free for it, so others may take it.
-                worker, leased = await self._pool.acquire(), asyncio.Event()
-                attempt = asyncio.create_task(self._attempt(worker, leased))
-                self._attempts.add(attempt)
-                attempt.add_done_callback(self._attempts.discard)
-                await leased.wait()
+                worker = await self._pool.acquire()
+                if await self._start(worker, asyncio.to_thread(self._take), None):
+                    continue
             await poll(news)
 
     async def _any_free(self) -> bool:
@@ -91,84 +81,35 @@ class Runner:
             await asyncio.sleep(OUTAGE_SECONDS)
         return is_any
 
-    async def _attempt(self, worker: Worker, leased: asyncio.Event) -> None:
+    def _take(self) -> Lease | None:
         try:
-            lease = await asyncio.to_thread(self._leases.take, self._settings.job_lease_seconds)
-            leased.set()
-            if lease is not None:
-                self.announce()
-                await self._see_through(lease, worker)
-                self.announce()
-        except UnavailableError as error:
-            _LOG.warning("A job could not be taken or settled, and will be tried again: %s", error)
-        finally:
-            leased.set()
-            self._pool.release(worker)
-
-    async def _see_through(self, lease: Lease, worker: Worker) -> None:
-        try:
-            if lease.losses >= ATTEMPTS:
-                raise LostError("worker_died", "The service died twice during this job. Try again.")
-            product = await unless(self._hold(lease, worker), worker.run(partial(_resume, lease)))
-        except _LeaseEndedError:
-            pass
-        except asyncio.CancelledError:
-            await asyncio.to_thread(self._leases.give_back, lease, lease.losses)
-            raise
+            return self._leases.take(self._settings.job_lease_seconds)
         except Exception as error:
-            await _despite_outages(partial(self._fail, lease, error))
-        else:
-            await self._succeed(lease, product)
+            _LOG.warning("A job could not be taken, and will be tried again: %s", error)
+            return None
 
-    async def _hold(self, lease: Lease, worker: Worker) -> NoReturn:
-        """Keep the lease, and raise once it is gone. Reading is cheap, and writing is not."""
-        seconds, renewed = self._settings.job_lease_seconds, time.monotonic()
-        while True:
-            await asyncio.sleep(POLL_SECONDS)
-            with suppress(UnavailableError):
-                if not await asyncio.to_thread(self._leases.is_held, lease):
-                    raise _LeaseEndedError
-                if time.monotonic() - renewed > min(0.5, seconds / 4):
-                    await asyncio.to_thread(self._leases.renew, lease, seconds, worker.progress)
-                    renewed = time.monotonic()
+    def _start(self, worker: Worker, lease: Awaitable[Lease | None], work: Work | None) -> Leasing:
+        """The attempt goes on whether or not its lease is awaited."""
+        leasing = asyncio.ensure_future(lease)
+        attempt = asyncio.create_task(self._attempt(worker, leasing, work))
+        self._attempts.add(attempt)
+        attempt.add_done_callback(self._attempts.discard)
+        return asyncio.shield(leasing)
 
-    async def _succeed(self, lease: Lease, product: Product) -> None:
-        succeed = partial(self._leases.succeed, lease, product.reply, product.additions)
+    async def _attempt(self, worker: Worker, leasing: Leasing, work: Work | None) -> None:
         try:
-            await _despite_outages(succeed)
-        except Exception:  # Not a cancellation, whose thread may be about to commit.
-            await asyncio.to_thread(self._store.abandon, product.additions)
-            raise
-        await asyncio.to_thread(self._store.abandon, product.additions)
-
-    def _fail(self, lease: Lease, error: Exception) -> None:
-        if isinstance(error, OutageError):
-            self._leases.postpone(lease, OUTAGE_SECONDS, bytes(refusal(error).body))
-            return
-        if isinstance(error, LostError) and lease.losses + 1 < ATTEMPTS:
-            self._leases.give_back(lease, lease.losses + 1)
-            return
-        if not isinstance(error, ServiceError):
-            _LOG.error("Job %s failed", lease.job, exc_info=error)
-            error = ServiceError("internal_error", "The service failed. Its log has the cause.")
-        self._leases.fail(lease, bytes(refusal(error).body))
-
-
-async def _despite_outages(settle: Callable[[], None]) -> None:
-    """Settling a job ends its lease, so doing it again after a lost answer changes nothing."""
-    while True:
-        with suppress(OutageError):
-            return await asyncio.to_thread(settle)
-        await asyncio.sleep(POLL_SECONDS)
+            await asyncio.wait([leasing])
+            if not leasing.exception() and (lease := leasing.result()):
+                await Attempt(self._store, self._settings, lease).see_through(worker, work)
+                self.announce()
+            elif work and not work.cancel() and not work.exception():
+                await asyncio.to_thread(self._store.abandon, work.result().additions)
+        except UnavailableError as error:
+            _LOG.warning("A job could not be settled, and will be tried again: %s", error)
+        finally:
+            self._pool.release(worker)
 
 
 async def poll(news: asyncio.Event) -> None:
     with suppress(TimeoutError):
         await asyncio.wait_for(news.wait(), POLL_SECONDS)
-
-
-def _resume(lease: Lease, workshop: Workshop) -> bytes:
-    kind, limit_mb = KINDS[lease.kind], workshop.settings.max_decompressed_mb
-    uploads = workshop.store.jobs.uploads.files
-    with uploads.on_disk(lease.job) if issubclass(kind, FileCall) else nullcontext() as upload:
-        return kind.restore(lease.call, upload, limit_mb).run(workshop)

@@ -163,3 +163,5 @@ def test_a_file_that_aborts_its_reader_is_refused_as_damaged(small, refusal):
     content = file.getvalue()[:14] + b"\x7f" + file.getvalue()[15:]
     reply = small.post("/datasets?format=parquet", content=content)
     assert "impossible size" in refusal(reply, 422, "invalid_file")
+    as_job = {"Idempotency-Key": "damaged"}
+    assert small.post(reply.url, content=content, headers=as_job).json() == reply.json()

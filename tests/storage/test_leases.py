@@ -4,9 +4,11 @@ import pytest
 
 from storage.jobs import Idempotency
 from storage.store import Store
-from tests.storage.tampering import has_file
+from storage.tables import parse_json
+from tests.storage.tampering import execute, has_file
 
 LAPSED, LONG = -1, 60
+DOWN = b'{"title": "Down", "status": 503, "code": "storage_unavailable", "detail": "Wait."}'
 
 
 @pytest.fixture
@@ -17,7 +19,7 @@ def job(store):
 def make_dataset(store, urls):
     withheld = []
     with closing(Store(store.root, withheld, **urls)) as workers:
-        workers.datasets.add_json({"x": [1, 2]})
+        workers.datasets.add(parse_json({"x": [1, 2]}))
     return withheld
 
 
@@ -40,13 +42,20 @@ def test_a_holder_that_was_replaced_can_change_nothing(store, urls, job):
 
 
 def test_a_postponed_job_says_why_and_waits_without_losing_an_attempt(store, job):
-    problem = b'{"title": "Down", "status": 503, "code": "storage_unavailable", "detail": "Wait."}'
-    store.leases.postpone(store.leases.take(LONG), LAPSED, problem)
+    store.leases.postpone(store.leases.take(LONG), LAPSED, DOWN, patience=LONG)
     assert store.jobs.get(job.id).error.code == "storage_unavailable"
     again = store.leases.take(LONG)
     assert (again.losses, store.jobs.get(job.id).error) == (0, None)
-    store.leases.postpone(again, LONG, problem)
+    store.leases.postpone(again, LONG, DOWN, patience=LONG)
     assert store.leases.take(LONG) is None
+
+
+def test_a_job_that_outages_keep_stopping_fails_in_the_end(store, job):
+    store.leases.postpone(store.leases.take(LONG), LAPSED, DOWN, patience=LONG)
+    execute(store, f"UPDATE jobs SET stopped_since = stopped_since - {LONG}")
+    store.leases.postpone(store.leases.take(LONG), LAPSED, DOWN, patience=LONG)
+    ended = store.jobs.get(job.id)
+    assert (ended.state, ended.error.code) == ("failed", "storage_unavailable")
 
 
 def test_only_a_finished_job_expires_and_its_key_goes_with_it(store, job):

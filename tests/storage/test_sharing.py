@@ -11,6 +11,7 @@ import pytest
 from schemas.errors import BusyError, NotFoundError, ServiceError
 from storage.catalog import transaction
 from storage.jobs import Idempotency
+from storage.outages import OutageError
 from storage.shelf import Addition, insert
 from storage.store import Store, new_id
 from tests.storage.tampering import has_file
@@ -132,4 +133,5 @@ def test_a_secret_that_s3_refuses_is_not_repeated(tmp_path, shared_urls, monkeyp
         with pytest.raises(ServiceError) as refused:
             Store(tmp_path, files_url=url)
         assert secret not in str(refused.value) + caplog.text
+        assert not isinstance(refused.value, OutageError)  # A job would wait for that to end.
     assert "SignatureDoesNotMatch" in caplog.text

@@ -1,4 +1,4 @@
-"""Create the tables of datasets and models."""
+"""Create the catalog's tables."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -74,6 +74,7 @@ def upgrade() -> None:
         sa.Column("losses", sa.Integer, nullable=False),
         sa.Column("holder", sa.String),
         sa.Column("held_until", sa.Double),
+        sa.Column("stopped_since", sa.Double),
         sa.Column("idempotency_key", sa.String, unique=True),
         sa.Column("fingerprint", sa.String),
         sa.Column("created", sa.Double, nullable=False),
@@ -87,3 +88,4 @@ def upgrade() -> None:
         sa.Column("document", sa.LargeBinary, nullable=False),
     )
     op.create_table("job_uploads", sa.Column("id", sa.String, primary_key=True))
+    op.create_table("identity", sa.Column("id", sa.String, primary_key=True))

@@ -1,0 +1,121 @@
+"""One attempt at a job: keeping its lease while a worker runs it, and recording how it ended."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+from schemas.errors import ServiceError, UnavailableError
+from service.jobs.call import FileCall, blame_file
+from service.jobs.kinds import KINDS
+from service.jobs.race import unless
+from service.problems import refusal
+from service.settings import Settings
+from service.worker_process import LostError, Product
+from service.workers import ATTEMPTS, Worker
+from service.workshop import Workshop
+from storage.leases import Lease
+from storage.outages import REST_SECONDS, OutageError
+from storage.store import Store
+
+T = TypeVar("T")
+
+POLL_SECONDS = 0.2
+"""How often the catalog is asked what other processes have done."""
+
+OUTAGE_SECONDS = 2 * REST_SECONDS
+"""By when every process has noticed that an outage is over."""
+
+Work = asyncio.Task[Product]
+
+_LOG = logging.getLogger("uvicorn.error")
+
+
+class _LeaseEndedError(Exception):
+    """The job was cancelled, or another process has taken it over."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    store: Store
+    settings: Settings
+    lease: Lease
+
+    async def see_through(self, worker: Worker, work: Work | None) -> None:
+        """Without `work` that has begun, the call is run as the catalog has it."""
+        lease, leases = self.lease, self.store.leases
+        try:
+            if lease.losses >= ATTEMPTS:
+                raise UnavailableError(
+                    "worker_died", "The service died twice during this job. Try again."
+                )
+            running = work or worker.run(partial(_resume, lease))
+            product = await unless(self._hold(worker), running)
+        except _LeaseEndedError:
+            pass
+        except asyncio.CancelledError:
+            await asyncio.to_thread(leases.give_back, lease, lease.losses)
+            raise
+        except Exception as error:
+            await _despite_outages(partial(self._fail, error))
+        else:
+            await self._succeed(product)
+
+    async def _hold(self, worker: Worker) -> NoReturn:
+        """Keep the lease, and raise once it is gone. Reading is cheap, and writing is not."""
+        lease, leases = self.lease, self.store.leases
+        seconds, renewed = self.settings.job_lease_seconds, time.monotonic()
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            with suppress(UnavailableError):
+                if not await asyncio.to_thread(leases.is_held, lease):
+                    raise _LeaseEndedError
+                if time.monotonic() - renewed > min(0.5, seconds / 4):
+                    await asyncio.to_thread(leases.renew, lease, seconds, worker.progress)
+                    renewed = time.monotonic()
+
+    async def _succeed(self, product: Product) -> None:
+        succeed = partial(self.store.leases.succeed, self.lease, product.reply, product.additions)
+        try:
+            if await _despite_outages(succeed):
+                return
+        except Exception:  # Not a cancellation, whose thread may be about to commit.
+            await asyncio.to_thread(self.store.abandon, product.additions)
+            raise
+        await asyncio.to_thread(self.store.abandon, product.additions)
+
+    def _fail(self, error: Exception) -> None:
+        lease, leases = self.lease, self.store.leases
+        if isinstance(error, OutageError):
+            patience = self.settings.max_job_seconds
+            leases.postpone(lease, OUTAGE_SECONDS, bytes(refusal(error).body), patience)
+            return
+        if isinstance(error, LostError) and lease.losses + 1 < ATTEMPTS:
+            leases.give_back(lease, lease.losses + 1)
+            return
+        if isinstance(error, LostError) and issubclass(kind := KINDS[lease.kind], FileCall):
+            error = blame_file(kind.restore(lease.call, Path(), 0).source, error)
+        if not isinstance(error, ServiceError):
+            _LOG.error("Job %s failed", lease.job, exc_info=error)
+            error = ServiceError("internal_error", "The service failed. Its log has the cause.")
+        leases.fail(lease, bytes(refusal(error).body))
+
+
+async def _despite_outages(settle: Callable[[], T]) -> T:
+    """Settling a job ends its lease, so doing it again after a lost answer changes nothing."""
+    while True:
+        with suppress(OutageError):
+            return await asyncio.to_thread(settle)
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _resume(lease: Lease, workshop: Workshop) -> bytes:
+    kind, limit_mb = KINDS[lease.kind], workshop.settings.max_decompressed_mb
+    uploads = workshop.store.jobs.uploads.files
+    with uploads.on_disk(lease.job) if issubclass(kind, FileCall) else nullcontext() as upload:
+        return kind.restore(lease.call, upload, limit_mb).run(workshop)
