@@ -1,5 +1,6 @@
 """Predicting any number of rows, a stretch at a time."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ class Scoring:
         self._remarks: dict[tuple[str, str | None], Remark] = {}
 
     def stretches(
-        self, map_in_order: Map, batch: int, longest: int = _LONGEST_STRETCH
+        self, map_in_order: Map, batch: int, longest: int = sys.maxsize
     ) -> Iterator[tuple[slice, Predictions]]:
         """Each takes about `batch` bytes. The next few are worked on while one is being used."""
         scorer, outside, unanswered = self._scorer, 0, 0

@@ -149,6 +149,9 @@ def test_an_error_names_its_row_in_the_whole(small, frame, predict, value, code)
     dataset = upload(small, changed(frame, "x", [50_000], value))["id"]
     error = job(small, predict, dataset=dataset)["error"]
     assert (error["code"], "row 50000" in error["detail"]) == (code, True)
+    # By then, polars has begun to write the file.
+    accept = {"Accept": "application/vnd.apache.parquet"}
+    assert small.post(predict, json={"dataset": dataset}, headers=accept).json() == error
 
 
 def test_json_that_would_not_fit_is_refused_for_the_job(small, frame, predict, refusal):
