@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 from contextlib import closing
+from multiprocessing.util import get_temp_dir
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from service import logs, nursery
 from service.settings import Settings
@@ -20,27 +20,31 @@ def serve(settings: Settings) -> None:
         os.environ.setdefault("MPLCONFIGDIR", str(settings.data_dir.resolve() / "fonts"))
     # uvicorn raises SIGTERM again once it has drained, which would otherwise skip the clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with TemporaryDirectory(prefix="gamserve-metrics-") as counts:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
-        if settings.workers == 1:
-            _begin()
-        _prepare_store(settings)
-        import uvicorn
+    # This process removes the folder as it exits. Its children, whose own exits can be abrupt,
+    # inherit it for their nurseries' sockets.
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = get_temp_dir()
+    if settings.workers == 1:
+        _begin()
+    _prepare_store(settings)
+    import uvicorn
 
-        uvicorn.run(
-            f"{__name__}:application",
-            factory=True,
-            host=settings.host,
-            port=settings.port,
-            workers=settings.workers,
-            log_config=logs.CONFIG,
-            access_log=False,
-            ws="none",
-            proxy_headers=False,
-            server_header=False,
-            # The default of 5 seconds takes a worker that is importing on a busy machine for hung.
-            timeout_worker_healthcheck=60,
-        )
+    uvicorn.run(
+        f"{__name__}:application",
+        factory=True,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        log_config=logs.CONFIG,
+        access_log=False,
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        # A request is lost if it crosses a close. httpx reuses a connection for 5 idle seconds,
+        # and proxies often for 60.
+        timeout_keep_alive=75,
+        # The default of 5 seconds takes a worker that is importing on a busy machine for hung.
+        timeout_worker_healthcheck=60,
+    )
 
 
 def application() -> object:

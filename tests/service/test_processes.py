@@ -5,13 +5,27 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
+import pytest
 
 from tests.server import Server, eventually
 from tests.service.jobs.following import ENDLESS, fit_worker, upload
 
 AFRESH = {"Connection": "close"}
+
+
+@pytest.fixture
+def temporary():
+    """pytest's own folders have names too long for a socket."""
+    with TemporaryDirectory() as folder:
+        yield {"TMPDIR": folder}
+
+
+def left_in(temporary):
+    return list(Path(temporary["TMPDIR"]).iterdir())
 
 
 def descendants(server):
@@ -25,7 +39,7 @@ def has_ended(process):
         return True
 
 
-def test_a_model_survives_kill_9_and_a_restart(tmp_path, fit, row):
+def test_a_model_survives_kill_9_and_a_restart(tmp_path, temporary, fit, row):
     body = {"data": [row], "interval": "prediction"}
     with Server(tmp_path, fit_workers=1) as server:
         first = fit(server.api)
@@ -34,13 +48,14 @@ def test_a_model_survives_kill_9_and_a_restart(tmp_path, fit, row):
         last = fit(server.api)
         server.process.kill()
         assert eventually(lambda: all(map(has_ended, children)))
-    with Server(tmp_path, fit_workers=1) as server:
+    with Server(tmp_path, environment=temporary, fit_workers=1) as server:
         assert server.api.get("/models").json()["items"] == [last, first]
         again = server.api.post(f"/models/{last['id']}/predict", json=body).json()
         assert again == {**answer, "model": last["id"]}
         children = descendants(server)
     assert eventually(lambda: all(map(has_ended, children)))
     assert "Traceback" not in server.log.read_text()
+    assert not left_in(temporary)
 
 
 def test_a_fit_whose_workers_keep_dying_fails_alone(tmp_path, fit, row, refusal):
@@ -62,8 +77,8 @@ def test_a_fit_whose_workers_keep_dying_fails_alone(tmp_path, fit, row, refusal)
         assert fit(server.api)["converged"]
 
 
-def test_several_workers_share_models_and_deletions_and_die_together(tmp_path, fit, row):
-    with Server(tmp_path, "--workers", "2", fit_workers=1) as server:
+def test_several_workers_share_models_and_deletions_and_die_together(tmp_path, temporary, fit, row):
+    with Server(tmp_path, "--workers", "2", environment=temporary, fit_workers=1) as server:
         path = f"/models/{fit(server.api)['id']}"
 
         def predict(_):
@@ -78,6 +93,7 @@ def test_several_workers_share_models_and_deletions_and_die_together(tmp_path, f
         server.api.delete(path)
         time.sleep(1)
         assert statuses() == {404}
+        assert len(left_in(temporary)) == 1  # Only the parent is sure to clean up.
 
         children = descendants(server)
         server.process.kill()
