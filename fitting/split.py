@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fitting.arrays import Floats, Indices, Mask
 from fitting.data.variable import Axis
+from fitting.kernels.hashing import hashes
 from schemas.errors import InputError, TooLargeError
 from schemas.split import SplitRequest
 from schemas.table import LazyTable, Values
@@ -34,7 +35,7 @@ def held_out(request: SplitRequest, table: LazyTable, count: int, memory: int) -
         return _last_blocks(name, table[name].values, _in_order, size)
     if (name := request.group) is not None:
         salt = random.integers(2**64, dtype=np.uint64)
-        return _last_blocks(name, table[name].values, lambda x: _scrambled(x, salt), size)
+        return _last_blocks(name, table[name].values, lambda x: hashes(x, salt), size)
     if (name := request.stratify) is not None:
         return _stratified(
             table[name].values, *_strata(name, table[name].values, memory), size, random
@@ -132,14 +133,6 @@ def _in_order(x: Floats) -> Keys:
     """Whole numbers that sort as the floats do. Adding zero makes the two zeros one."""
     bits = (x + 0.0).view(np.uint64)
     return np.where(bits >= _SIGN, ~bits, bits | _SIGN)
-
-
-def _scrambled(x: Floats, salt: np.uint64) -> Keys:
-    """A key for each distinct value, in a random order: SplitMix64's mixing is one to one."""
-    keys = _in_order(x) + salt
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        keys = (keys ^ (keys >> shift)) * np.uint64(factor)
-    return keys
 
 
 def _require_order(axis: Axis) -> None:

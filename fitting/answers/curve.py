@@ -10,10 +10,11 @@ from fitting.arrays import Batch, Floats, Indices
 from fitting.block import Block, lift, spans
 from fitting.data.rows import BATCH_ROWS, Rows
 from fitting.data.variable import Variable
-from fitting.design import Design, Runs
+from fitting.design import Design
 from fitting.groups import Bordered, GroupEffects
+from fitting.pairs import lift_pairs
 from fitting.posterior import Posterior
-from fitting.solver.problem import lift_pairs
+from fitting.runs import Runs
 from schemas.prediction import Extrapolation
 
 _TAIL_ORDER = {"linear": 1, "clamp": 0}
@@ -134,7 +135,7 @@ class Curve:
     def _raw_covariance(self) -> Sequence[Floats | Bordered]:
         if self.groups:
             return [self.groups.joint(self.covariance, self.lift)]
-        return list(lift_pairs(self.covariance, self.lift, len(self.raw)))
+        return lift_pairs(self.covariance, self.lift)
 
     def _at(self, count: int, columns: Batch, task: Callable[[Runs], Floats]) -> Floats:
         if count <= BATCH_ROWS // 16:

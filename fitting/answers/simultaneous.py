@@ -6,6 +6,7 @@ import numpy as np
 
 from fitting.answers.curve import Curve, GroupCurve
 from fitting.arrays import Batch, Floats
+from fitting.pairs import on_diagonal
 from fitting.posterior import Reference
 
 _DRAWS = 10_000
@@ -37,7 +38,7 @@ def critical_value(curve: Curve, reference: Reference, points: Batch, level: flo
     if count > _MOST_POINTS:
         chosen = np.random.default_rng(0).choice(count, _MOST_POINTS, replace=False)
         points, count = {name: x[chosen] for name, x in points.items()}, _MOST_POINTS
-    variance = curve.variance(count, points)[np.equal(*np.triu_indices(len(curve.raw)))]
+    variance = curve.variance(count, points)[on_diagonal(len(curve.raw))]
     if not variance.max() > 0:
         return reference.quantile(level)
     precision = np.where(

@@ -15,6 +15,7 @@ from fitting.estimate import Estimate
 from fitting.inference.residuals import autocorrelation, is_autocorrelated, pearson_residuals
 from fitting.kernels.columns import add_by_bin
 from fitting.kernels.pieces import locate
+from fitting.pairs import on_diagonal
 from fitting.terms.smooth import largest_k
 from schemas import terms
 from schemas.diagnostics import BasisCheck
@@ -79,7 +80,7 @@ def _binned_residuals(estimate: Estimate, covariates: Sequence[Covariate]) -> li
     """For each covariate (m, bins, 3): the sums of the scores, their squares and the weights."""
     problem, family = estimate.problem, estimate.problem.family.fisher
     raw = problem.raw(estimate.fit.minimum.coefficients)
-    own = np.flatnonzero(np.equal(*np.triu_indices(len(raw))))
+    own = np.flatnonzero(on_diagonal(len(raw)))
     design, names = problem.design, [covariate.name for covariate in covariates]
     edges = [_bin_edges(covariate) for covariate in covariates]
 

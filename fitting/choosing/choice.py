@@ -8,7 +8,8 @@ import numpy as np
 
 from fitting.arrays import Floats
 from fitting.choosing.basis_size import enlarge
-from fitting.choosing.folds import Fold, deviances, leave_one_out, make_folds
+from fitting.choosing.folds import Fold, deviances, make_folds
+from fitting.choosing.leave_one_out import leave_one_out
 from fitting.choosing.sample import Sample
 from fitting.data.rows import Rows
 from fitting.estimate import Estimate

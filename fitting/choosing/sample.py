@@ -9,7 +9,8 @@ import numpy as np
 from fitting.block import spans
 from fitting.data.rows import Rows
 from fitting.data.training import Training
-from fitting.estimate import Estimate, estimate, settle
+from fitting.estimate import Estimate
+from fitting.estimation import estimate, settle
 from fitting.response import Outcome
 from fitting.solver.aliasing import independent
 from fitting.solver.quadratic import Quadratic

@@ -10,7 +10,7 @@ import numpy as np
 
 from fitting.arrays import Floats, Indices, Key
 from fitting.data.rows import Rows
-from fitting.kernels.columns import sample_by_hash
+from fitting.kernels.hashing import sample_by_hash
 from fitting.kernels.pieces import locate
 
 T = TypeVar("T")

@@ -82,6 +82,12 @@ class Family(ABC):
         """`eta` is without the offset."""
         return Working(*map(seen.weighted, self.unit(seen, seen.shifted(eta))))
 
+    def residuals(self, seen: Observations, eta: Floats) -> Floats:
+        """The deviance residuals. Among several classes they have no sign."""
+        size = np.sqrt(np.maximum(self.fisher.working(seen, eta).deviance, 0))
+        mean = self.mean(seen.shifted(eta))
+        return np.asarray(size if len(mean) > 1 else size * np.sign(seen.y - mean[0]))
+
     @abstractmethod
     def unit(self, seen: Observations, eta: Floats) -> Working:
         """For rows of weight 1."""

@@ -6,6 +6,7 @@ from scipy.special import logsumexp, softmax
 from fitting.arrays import Floats
 from fitting.data.observations import Observations
 from fitting.families.family import Family, Working
+from fitting.pairs import on_diagonal, pairs, square
 
 
 class Multinomial(Family):
@@ -25,31 +26,31 @@ class Multinomial(Family):
         total = odds.sum(axis=0) + np.exp(-top)
         p, hit = odds / total, seen.y == np.arange(1, len(eta) + 1)[:, None]
         deviance = 2 * (np.log(total) + top - (eta * hit).sum(axis=0))
-        a, b = np.triu_indices(len(eta))
+        a, b = pairs(len(eta))
         return Working(deviance, hit - p, p[a] * ((a == b)[:, None] - p[b]))
 
     def weight_drift(self, y: Floats, eta: Floats, variance: Floats) -> Floats:
         """tr(WV) = Σ pₐVₐₐ - pᵀVp, and the derivative of p by η is W."""
-        p, square = self.mean(eta)[1:], _square(variance, len(eta))
-        by_p = np.einsum("aan->an", square) - 2 * np.einsum("abn,bn->an", square, p)
+        p, matrices = self.mean(eta)[1:], square(variance, len(eta))
+        by_p = np.einsum("aan->an", matrices) - 2 * np.einsum("abn,bn->an", matrices, p)
         return np.asarray(p * (by_p - (p * by_p).sum(axis=0)))
 
     def per_answer(self, values: Floats) -> Floats:
         return _with_first(values)
 
     def on_link_scale(self, eta: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        return _with_first(eta), _with_first(covariance[np.equal(*np.triu_indices(len(eta)))])
+        return _with_first(eta), _with_first(covariance[on_diagonal(len(eta))])
 
     def towards_mean(self, eta: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """Each class's log-odds against the rest, with its variance by the delta method."""
-        full, square = _with_first(eta), _square(covariance, len(eta))
+        full, matrices = _with_first(eta), square(covariance, len(eta))
         log_odds, variance = np.empty_like(full), np.empty_like(full)
         for index in range(len(full)):
             rest = np.where(np.arange(len(full))[:, None] == index, -np.inf, full)
             gradient = -softmax(rest, axis=0)
             gradient[index] = 1
             log_odds[index] = full[index] - logsumexp(rest, axis=0)
-            variance[index] = np.einsum("an,abn,bn->n", gradient[1:], square, gradient[1:])
+            variance[index] = np.einsum("an,abn,bn->n", gradient[1:], matrices, gradient[1:])
         return log_odds, variance
 
     def saturated(self, seen: Observations, scale: float) -> float:
@@ -62,11 +63,3 @@ class Multinomial(Family):
 
 def _with_first(values: Floats) -> Floats:
     return np.concatenate([np.zeros_like(values[:1]), values])
-
-
-def _square(pairs: Floats, count: int) -> Floats:
-    """(m, m, rows), from the upper triangle."""
-    places = np.zeros((count, count), np.intp)
-    a, b = np.triu_indices(count)
-    places[a, b] = places[b, a] = np.arange(len(a))
-    return pairs[places]

@@ -1,25 +1,22 @@
 """Testing each model against the one before, as R's `anova` does."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from operator import itemgetter
 
 import numpy as np
 
 from fitting.arrays import Batch, Floats
-from fitting.bases import Basis, Product
-from fitting.block import Block, lift
 from fitting.choosing.sample import Sample
 from fitting.crew import Crew, computing
 from fitting.data.observations import Observations, Role
-from fitting.data.rows import Rows, Source
-from fitting.design import Design
+from fitting.data.rows import Rows
 from fitting.fit import take_sample
 from fitting.inference.summary import defined
+from fitting.judging.nesting import are_nested
 from fitting.model import Model
 from fitting.posterior import Reference
-from fitting.solver.aliasing import independent, unit_gram
 from schemas.base import Notice
 from schemas.errors import InputError
 from schemas.judging import Comparison, ComparisonRow
@@ -47,7 +44,7 @@ def compare(entrants: Sequence[Entrant], limits: Limits, crew: Crew) -> Comparis
                     "not_comparable", f"The models {a.id!r} and {b.id!r} {difference}."
                 )
         nesting = [
-            _have_like_links(one, other) and _are_nested(a.model, one.rows, b.model, other.rows)
+            _have_like_links(one, other) and are_nested(a.model, one.rows, b.model, other.rows)
             for (a, one), (b, other) in pairs
         ]
 
@@ -134,30 +131,3 @@ def _gaps(a: Sample, b: Sample, read: Callable[[Batch], Floats]) -> Floats:
         return differences.min(), differences.max()
 
     return np.array(list(a.rows.by_place().map(gaps)))
-
-
-def _are_nested(a: Model, a_rows: Rows, b: Model, b_rows: Rows) -> bool:
-    """Whether, over the rows, one model's columns are all combinations of the other's."""
-    blocks: list[Block] = []
-    sources: dict[str, Source] = {}
-    for side, (model, rows) in enumerate([(a, a_rows), (b, b_rows)]):
-        blocks += [replace(block, basis=_on_side(block.basis, side)) for block in model.blocks]
-        sources |= {f"{side}:{name}": rows.by_place().sources[name] for name in model.variables}
-    design = Design([block.basis for block in blocks])
-    gram = design.gram(Rows(sources, range(len(a_rows)), a_rows.crew))
-    unit = unit_gram(gram, lift(design, blocks))
-    count = 1 + sum(len(block.means) for block in a.blocks)
-    swapped = np.r_[0, count : len(unit), 1:count]
-    a_groups, b_groups = ({m.groups.grouping.column} if m.groups else set() for m in (a, b))
-    return (b_groups <= a_groups and not independent(unit)[count:].any()) or (
-        a_groups <= b_groups
-        and not independent(unit[np.ix_(swapped, swapped)])[len(unit) - count + 1 :].any()
-    )
-
-
-def _on_side(basis: Basis, side: int) -> Basis:
-    """The same basis, reading its own model's copy of each column."""
-    if isinstance(basis, Product):
-        inner = replace(basis.inner, column=f"{side}:{basis.inner.column}")
-        return Product(_on_side(basis.outer, side), inner)
-    return replace(basis, column=f"{side}:{basis.column}")

@@ -3,7 +3,8 @@
 from functools import partial
 
 from fitting.choosing.choice import Budget, choose, search_cost
-from fitting.choosing.folds import leave_one_out, make_folds
+from fitting.choosing.folds import make_folds
+from fitting.choosing.leave_one_out import leave_one_out
 from fitting.crew import Crew, computing
 from fitting.data.features import raw_sources
 from fitting.data.observations import Role

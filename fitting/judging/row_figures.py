@@ -10,6 +10,8 @@ from fitting.data.observations import Observations, Role
 from fitting.data.rows import At, Row, Rows, Source, rows_at
 from fitting.data.series import follows
 from fitting.estimate import Estimate
+from fitting.kernels.hashing import hashes
+from fitting.pairs import on_diagonal
 
 
 class Figure(Enum):
@@ -35,9 +37,7 @@ def row_figures(estimate: Estimate) -> Rows:
     )
 
     def residual(batch: Batch) -> Floats:
-        seen, mean = Observations.of(batch), batch[Figure.MEAN]
-        size = np.sqrt(np.maximum(family.fisher.working(seen, batch[Role.ETA]).deviance, 0))
-        return np.asarray(size if len(mean) > 1 else size * np.sign(seen.y - mean[0]))
+        return family.residuals(Observations.of(batch), batch[Role.ETA])
 
     def pearson(batch: Batch) -> Floats:
         seen, mean = Observations.of(batch), batch[Figure.MEAN]
@@ -49,7 +49,8 @@ def row_figures(estimate: Estimate) -> Rows:
         if family.is_least_squares:
             return np.asarray(batch[Figure.RESIDUAL] / np.sqrt(scale))
         below, upto = family.cumulative(Observations.of(batch), batch[Figure.MEAN], scale)
-        chance = below + _scrambled(batch[Row.NUMBER]) * (upto - below)
+        uniform = hashes(batch[Row.NUMBER], np.uint64(1)) / 2.0**64
+        chance = below + uniform * (upto - below)
         return np.asarray(ndtri(np.clip(chance, 1e-15, 1 - 1e-15)))
 
     rows = rows.deriving({Figure.RESIDUAL: residual, Figure.PEARSON: pearson})
@@ -69,7 +70,7 @@ def _leverage(estimate: Estimate, rows: Rows) -> Source:
     problem, sources = estimate.problem, rows.sources
     design, family = problem.design, problem.family.fisher
     blocks = problem.raw_covariance(estimate.solution.covariance)
-    repeats = 2.0 - np.equal(*np.triu_indices(len(problem.raw(estimate.coefficients))))
+    repeats = 2.0 - on_diagonal(len(problem.raw(estimate.coefficients)))
 
     def independent(at: At) -> Floats:
         found = []
@@ -90,11 +91,3 @@ def _leverage(estimate: Estimate, rows: Rows) -> Source:
         return np.concatenate(found)
 
     return whitened
-
-
-def _scrambled(numbers: Floats) -> Floats:
-    """A uniform draw for each row, which depends on nothing but its number."""
-    bits = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    for _ in range(2):
-        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.asarray((bits >> np.uint64(11)) / 2.0**53)

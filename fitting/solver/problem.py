@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from fitting.data.series import Series
 from fitting.design import Design
 from fitting.families import Family
 from fitting.groups import Bordered
+from fitting.pairs import lift_pairs, pairs
 from fitting.solver.border import Border
 from fitting.solver.elimination import Eliminated
 from fitting.solver.pins import Pin
@@ -134,9 +134,9 @@ class Problem:
 
     def raw_covariance(self, inverse: Floats) -> Sequence[Floats | Bordered]:
         """A⁻¹ over the design's columns and groups: a block for each pair of linear predictors."""
-        blocks = lift_pairs(inverse, self.lift, len(inverse) // self.lift.shape[1])
+        blocks = lift_pairs(inverse, self.lift)
         if not isinstance(self.anchor, Eliminated):
-            return list(blocks)
+            return blocks
         groups, variances = self.anchor.groups, self.anchor.variances
         moved = groups.product(-variances, blocks[0])
         own = variances * (1 - np.vecdot(moved, groups.cross))
@@ -165,22 +165,9 @@ def reduce(
     """Carry a sweep's sums from the raw columns to the coefficients."""
     count, size = len(sums.score), lift.shape[1]
     hessian = np.empty((count, size, count, size))
-    for (a, b), gram in zip(_pairs(count), sums.gram, strict=True):
+    for a, b, gram in zip(*pairs(count), sums.gram, strict=True):
         hessian[a, :, b] = hessian[b, :, a] = lift.T @ gram @ lift
     score, by_group = (sums.score[:, : len(lift)] @ lift).ravel(), sums.score[0, len(lift) :]
     effects = np.zeros_like(by_group) if effects is None else effects
     border = Border(effects, by_group, sums.cross, lift, crew.local) if len(by_group) else None
     return Quadratic(at, sums.deviance, score, hessian.reshape(len(at), -1), border)
-
-
-def lift_pairs(matrix: Floats, lift: Floats, count: int) -> Floats:
-    """Carry a covariance to the raw columns: a symmetric block for each pair of predictors."""
-    size = lift.shape[1]
-    blocks = matrix.reshape(count, size, count, size)
-    return np.array(
-        [lift @ ((blocks[a, :, b] + blocks[b, :, a]) / 2) @ lift.T for a, b in _pairs(count)]
-    )
-
-
-def _pairs(count: int) -> list[tuple[int, int]]:
-    return list(combinations_with_replacement(range(count), 2))

@@ -10,10 +10,11 @@ import numpy as np
 from fitting.arrays import Floats
 from fitting.data.observations import Observations
 from fitting.data.rows import Rows
-from fitting.design import Design, Gram
+from fitting.design import Design
 from fitting.families import Family
 from fitting.groups import Bordered
 from fitting.progress import advance
+from fitting.runs import Gram
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from fitting.arrays import Floats
 from fitting.data.observations import Observations
 from fitting.data.rows import Rows
 from fitting.data.series import Series
-from fitting.design import Design, Gram
+from fitting.design import Design
 from fitting.families import Family
+from fitting.runs import Gram
 from fitting.solver.sweep import Sums, sweep
 
 

@@ -83,9 +83,7 @@ class Glimpse:
 
     def residuals(self) -> Dots:
         """Fitted means and deviance residuals, for a model with one mean."""
-        deviance = self._model.family.working(self._seen, self._eta).deviance
-        sign = np.sign(self._truth[0] - self._mean[0])
-        return Dots(self._mean[0], sign * np.sqrt(np.maximum(deviance, 0)))
+        return Dots(self._mean[0], self._model.family.residuals(self._seen, self._eta))
 
     def chances(self) -> list[Floats]:
         """For each of a classifier's classes: the probability that its rows were given of it."""
