@@ -1,22 +1,25 @@
 """Whether a smooth's basis limits the fit, and a larger `k` where none was given."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc
 
-from fitting.arrays import Floats
+from fitting.arrays import Batch, Floats
 from fitting.block import spans
 from fitting.data.observations import Observations
 from fitting.data.ordering import stretches
+from fitting.data.profile import Profile
 from fitting.data.rows import Rows
-from fitting.data.training import Covariate, Training
+from fitting.data.training import Training
 from fitting.estimate import Estimate
 from fitting.inference.residuals import autocorrelation, is_autocorrelated, pearson_residuals
 from fitting.kernels.columns import add_by_bin
 from fitting.kernels.pieces import locate
 from fitting.pairs import on_diagonal
 from fitting.terms.smooth import largest_k
+from fitting.terms.term import Term
 from schemas import terms
 from schemas.diagnostics import BasisCheck
 
@@ -27,6 +30,32 @@ _CROWDED = 0.8
 _SURPRISE = 5e-4
 _GLANCE = 1 << 15
 """The rows that show whether residuals are autocorrelated."""
+
+
+@dataclass(frozen=True)
+class _Bins:
+    """Narrow stretches of a smooth's column, in which a larger basis could follow the residuals."""
+
+    column: str
+    edges: Floats
+    by: str | None
+    """A number that multiplies the smooth, and so anything that the smooth could add."""
+
+    @staticmethod
+    def of(term: Term, training: Training) -> "_Bins":
+        spec = term.spec
+        assert isinstance(spec, terms.Smooth)
+        profile = training.covariates[spec.column].profile
+        edges = profile.spread(min(_BINS, 1 << len(profile.distinct).bit_length()) + 1)[1:-1]
+        return _Bins(spec.column, edges, None if spec.by in term.factors else spec.by)
+
+    def add(self, batch: Batch, scores: Floats, weights: Floats, sums: Floats) -> None:
+        """Add (m, rows) of each to `sums` (m, bins, 3)."""
+        if self.by is not None:
+            scores, weights = scores * batch[self.by], weights * batch[self.by] ** 2
+        places = locate(batch[self.column], self.edges)
+        for each in zip(scores, weights, sums, strict=True):
+            add_by_bin(places, *each)
 
 
 def enlarge(asked: Sequence[terms.Term], estimate: Estimate, training: Training) -> dict[int, int]:
@@ -47,21 +76,21 @@ def check_bases(
 ) -> dict[int, BasisCheck]:
     """For the smooths at these indices, judged before any shape is imposed."""
     fit, places = estimate.fit, spans(estimate.blocks)
-    covariates = [training.covariates[estimate.terms[index].spec.reads[0]] for index in indices]
-    binned = _binned_residuals(estimate, covariates) if indices else ()
+    binnings = [_Bins.of(estimate.terms[index], training) for index in indices]
+    binned = _binned_residuals(estimate, binnings) if indices else ()
     edf = 1 - fit.penalty * fit.minimum.inverse.diagonal() if indices else np.empty(0)
     rho = max(fit.problem.series.rho, 0) if fit.problem.series else 0
     checks = {}
-    for index, covariate, sums in zip(indices, covariates, binned, strict=True):
-        k = _k(estimate.terms[index].spec)
+    for index, bins, sums in zip(indices, binnings, binned, strict=True):
+        k, profile = _k(estimate.terms[index].spec), training.covariates[bins.column].profile
         own = np.concatenate([each[1:] for each in fit.problem.places(places[index])])
         spent = [edf[curve].mean() for curve in fit.problem.penalties > 0 if curve[own].sum() > 2]
         spare = float(edf[places[index]].sum()) if estimate.terms[index].is_centred else 0
         p_value = min(_pattern(each, k, spare, fit.scale * (1 + rho) / (1 - rho)) for each in sums)
         is_limited = max(spent, default=0) > _CROWDED or p_value < _SURPRISE
-        if is_limited and (whitened := _pattern_beyond_memory(estimate, covariate, k)) is not None:
+        if is_limited and (whitened := _whitened_pattern(estimate, bins, profile, k)) is not None:
             p_value, is_limited = whitened, whitened < _SURPRISE
-        has_room = k < len(covariate.profile.distinct)
+        has_room = k < len(profile.distinct)
         checks[index] = BasisCheck(k=k, p_value=p_value, is_limited=bool(is_limited and has_room))
     return checks
 
@@ -71,32 +100,23 @@ def _k(spec: terms.Term) -> int:
     return spec.k or 0
 
 
-def _bin_edges(covariate: Covariate) -> Floats:
-    count = min(_BINS, 1 << len(covariate.profile.distinct).bit_length())
-    return covariate.profile.spread(count + 1)[1:-1].copy()
-
-
-def _binned_residuals(estimate: Estimate, covariates: Sequence[Covariate]) -> list[Floats]:
-    """For each covariate (m, bins, 3): the sums of the scores, their squares and the weights."""
+def _binned_residuals(estimate: Estimate, binnings: Sequence[_Bins]) -> list[Floats]:
+    """For each binning (m, bins, 3): the sums of the scores, their squares and the weights."""
     problem, family = estimate.problem, estimate.problem.family.fisher
     raw = problem.raw(estimate.fit.minimum.coefficients)
     own = np.flatnonzero(on_diagonal(len(raw)))
-    design, names = problem.design, [covariate.name for covariate in covariates]
-    edges = [_bin_edges(covariate) for covariate in covariates]
+    design = problem.design
 
     def over(part: Rows) -> Floats:
-        sums = np.zeros((len(edges), len(raw), _BINS, 3))
+        sums = np.zeros((len(binnings), len(raw), _BINS, 3))
         for runs, batch in design.batches(part):
             _, scores, weights = family.working(Observations.of(batch), runs.times(raw))
-            for name, borders, totals in zip(names, edges, sums, strict=True):
-                bins = locate(batch[name], borders)
-                for score, place, total in zip(scores, own, totals, strict=True):
-                    add_by_bin(bins, score, weights[place], total)
+            for bins, totals in zip(binnings, sums, strict=True):
+                bins.add(batch, scores, weights[own], totals)
         return sums
 
-    return [
-        sums[:, : len(each) + 1] for sums, each in zip(problem.rows.total(over), edges, strict=True)
-    ]
+    totals = zip(problem.rows.total(over), binnings, strict=True)
+    return [sums[:, : len(bins.edges) + 1] for sums, bins in totals]
 
 
 def _pattern(sums: Floats, k: int, edf: float, scale: float) -> float:
@@ -116,17 +136,15 @@ def _pattern(sums: Floats, k: int, edf: float, scale: float) -> float:
     return min(float(np.nan_to_num(min(p_values, default=1), nan=1)) * max(len(p_values), 1), 1.0)
 
 
-def _pattern_beyond_memory(estimate: Estimate, covariate: Covariate, k: int) -> float | None:
+def _whitened_pattern(estimate: Estimate, bins: _Bins, profile: Profile, k: int) -> float | None:
     """Where the residuals are autocorrelated along the column, the test after whitening them.
 
     A missed curve also makes neighbours alike, but hardly shows in their differences, whose own
     correlation is -(1 - rho) / 2 for AR(1) noise. So rho is taken no higher than that allows.
     """
-    problem, profile = estimate.problem, covariate.profile
     if profile.tally and len(profile.distinct) < len(profile.rows) / 2:
         return None
-    edges, rho = _bin_edges(covariate), None
-    sums = np.zeros((len(edges) + 1, 3))
+    problem, rho, sums = estimate.problem, None, np.zeros((1, len(bins.edges) + 1, 3))
     for rows, order in stretches(problem.rows, profile, _GLANCE):
         residuals = pearson_residuals(problem, estimate.fit.minimum.coefficients, rows)[order]
         if rho is None:
@@ -134,7 +152,7 @@ def _pattern_beyond_memory(estimate: Estimate, covariate: Covariate, k: int) -> 
             if not is_autocorrelated(by_differences / 1.5, len(rows)):
                 return None
             rho = min(autocorrelation(residuals), by_differences + 4 / np.sqrt(len(rows)))
-        bins = locate(rows.column(covariate.name)[order][1:], edges)
-        add_by_bin(bins, residuals[1:] - rho * residuals[:-1], np.ones(len(bins)), sums)
-    total, squares, count = sums.sum(axis=0)
-    return _pattern(sums, k, 0, squares / count - (total / count) ** 2)
+        fresh = (residuals[1:] - rho * residuals[:-1])[None]
+        bins.add(rows.at(rows.numbers(order[1:])).whole(), fresh, np.ones_like(fresh), sums)
+    total, squares, count = sums[0].sum(axis=0)
+    return _pattern(sums[0], k, 0, squares / count - (total / count) ** 2)

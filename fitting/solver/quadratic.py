@@ -104,7 +104,7 @@ class Minimum:
     def inverse(self) -> Floats:
         half = lapack.dpotri(self.lower, lower=True)[0]
         np.einsum("ii->i", half)[:] /= 2
-        return np.add(half, half.T, order="C")
+        return np.asarray(np.add(half, half.T, order="C"))
 
 
 def _cholesky(hessian: Floats, penalty: Floats) -> Floats:

@@ -121,17 +121,16 @@ class Criterion:
     @cached_property
     def roughness(self) -> Floats:
         """The gradient of f(P)."""
-        return self.weighted @ self.minimum.coefficients**2 / (2 * self.scale)
+        return np.asarray(self.weighted @ self.minimum.coefficients**2 / (2 * self.scale))
 
     @cached_property
     def derivatives(self) -> tuple[Floats, Floats]:
         """V's gradient and Hessian, using dβ/d log λⱼ = -A⁻¹ λⱼSⱼ β."""
         weighted, inverse, beta = self.weighted, self.minimum.inverse, self.minimum.coefficients
         known = self.problem.family.known_scale
-        slope = 0.5 / self.scale
+        slope, roughness = 0.5 / self.scale, self.roughness
         pulls = weighted * beta
         moves = pulls @ inverse
-        roughness = self.roughness
         shares = weighted / np.where(self.penalty > 0, self.penalty, 1)
 
         gradient = roughness + (weighted @ inverse.diagonal() - shares.sum(axis=1)) / 2

@@ -75,4 +75,5 @@ class Scan:
         chances /= chances.sum()
         moves = self.shrinks * self.pulls
         spread = np.diag(np.maximum(-chances @ self.shrinks, 0))
-        return self.directions @ (spread + moves.T * chances @ moves / scale) @ self.directions.T
+        along = spread + moves.T * chances @ moves / scale
+        return np.asarray(self.directions @ along @ self.directions.T)

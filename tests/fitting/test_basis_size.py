@@ -37,3 +37,11 @@ def test_diagnostics_tell_whether_k_limits_the_fit(family, k, is_limited):
     found = diagnose(fit(data, term("smooth", k=k), family=family), data)
     assert found.terms[0].basis.is_limited == is_limited
     assert ("basis_too_small" in warning_codes(found)) == is_limited
+
+
+@pytest.mark.parametrize(("cycles", "grows"), [(1, False), (30, True)])
+def test_a_smooth_by_a_number_grows_only_for_what_it_could_follow(cycles, grows):
+    random = np.random.default_rng(0)
+    x, z, noise = random.random(10_000), *random.normal(size=(2, 10_000))
+    data = {"x": x, "z": z, "y": z * wave(cycles * x) + wave(2 * x) + noise}
+    assert (fit(data, term("smooth", by="z")).summary.spec.terms[0].k > 20) == grows
