@@ -1,7 +1,5 @@
 """What a fit must not depend on."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import example, given
@@ -53,8 +51,8 @@ def test_the_fit_follows_the_units_of_the_response(curve, seed, exponent, shift)
     data, unit = sample(seed), 10**exponent
     model = fit(data, curve, *OTHERS)
     converted = link_band(fit(data | {"y": (data["y"] + shift) * unit}, curve, *OTHERS), data)
-    back = replace(
-        converted, prediction=converted.prediction / unit - shift, se=converted.se / unit
+    back = converted._replace(
+        prediction=converted.prediction / unit - shift, se=converted.se / unit
     )
     assert_same_band(back, link_band(model, data), model)
 
