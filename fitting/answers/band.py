@@ -29,15 +29,15 @@ def band(model: Model, eta: Floats, covariance: Floats, as_mean: bool, reach: fl
     family = model.family
     link = family.link if as_mean else LINKS["identity"]
     centre, variance = (family.towards_mean if as_mean else family.on_link_scale)(eta, covariance)
-    variance = np.maximum(variance, 0)
-    margin = reach * np.sqrt(variance)
+    se = np.sqrt(np.maximum(variance, 0))
+    margin = reach * se
     with np.errstate(all="ignore"):
         lower, upper = link.mean(centre - margin), link.mean(centre + margin)
         slope = link.slope(centre)
         value = family.mean(eta) if as_mean else centre
     if (slope < 0).any():  # The inverse link falls everywhere.
         lower, upper = upper, lower
-    return Band(value, np.sqrt(variance) * np.abs(slope), lower, upper)
+    return Band(value, se * np.abs(slope), lower, upper)
 
 
 def refuse_overflow(answers: Floats, columns: Batch) -> None:
