@@ -21,7 +21,8 @@ with atheris.instrument_imports(include=["storage.tables"]):
     from schemas.table import Column, Input, LazyTable, Values, to_iso
     from storage import column_file
     from storage.open_file import LocalFile
-    from storage.tables import Parsed, Source, Spool, blocks, open_file_as, parse_file
+    from storage.tables import Parsed, Source, Spool, open_file_as, parse_file
+    from storage.tables.delimited import quick
 
 OPTIONS = (
     ReadOptions(),
@@ -67,7 +68,7 @@ def in_small_batches(source: Source, parsed: Parsed | ServiceError) -> None:
 
 
 def by_the_careful_parser(source: Source, parsed: Parsed | ServiceError) -> None:
-    with patch.object(blocks, "_is_tidy", return_value=False):
+    with patch.object(quick, "_is_tidy", return_value=False):
         assert outcome(attempt(source, Spool())) == outcome(parsed)
 
 

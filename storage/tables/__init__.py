@@ -1,8 +1,14 @@
 """Turning files and JSON into typed columns.
 
-A format's reader gives `RawColumn`s, whose `Pieces` wait in a `Spool`. For a dataset, `parse_file`
-and `parse_json` find each one's type. For a prediction, `open_file_as`, `read_as` and `conform`
-take the types from the model.
+A file is a `Source`, and goes one way:
+
+1. `formats` unwraps it for its reader: `delimited`, `columnar`, `workbook`, `json_tables` or
+   `json_lines`. That gives `RawColumn`s, whose `Pieces` wait in a `Spool`.
+2. `inference` settles each column's type, by way of `numbers`, `dates` and `levels`.
+3. `parsed` describes the result as a dataset, or `file_inputs` takes it for a model's rows.
+
+A model's rows may also be JSON (`inputs`) or a stored column (`conforming`), whose values `cells`
+reads one by one. `written` and `writing` lead back to a file.
 """
 
 from storage.tables.conforming import conform, conform_lazily

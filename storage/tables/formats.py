@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from schemas.errors import FormatError, InputError
-from storage.tables.columnar import read_columnar
-from storage.tables.delimited import read_delimited
+from storage.tables.columnar.reader import read_columnar
+from storage.tables.delimited.reader import read_delimited
 from storage.tables.json_lines import read_json_lines
 from storage.tables.json_tables import read_json
 from storage.tables.raw import RawTable

@@ -10,7 +10,7 @@ from polars.io.plugins import register_io_source
 
 from storage.files import unavailable
 from storage.lazy_values import STRETCH, spans
-from storage.tables.arrow_messages import messages
+from storage.tables.columnar.arrow_messages import messages
 from storage.tables.source import Source
 from storage.tables.written import Written
 

@@ -128,6 +128,16 @@ def test_a_surprise_far_down_a_column_of_fractions_is_seen(late, expected):
     assert read("x,y\n" + "0.5,0.5\n" * 1000 + f"{late},1\n")["x"][-1] == expected
 
 
+@pytest.mark.parametrize("late", ["007", ' "007"', "9007199254740993", "NA,NA\n007"])
+def test_a_code_far_down_a_column_of_whole_numbers_keeps_them_all_as_text(late):
+    found = read(f"{LONG}{late},1\n")["x"]
+    assert (found[0], found[-1]) == ("1", late.split()[-1].strip('"'))
+
+
+def test_a_row_of_missing_words_is_not_an_empty_one():
+    assert read("x,y\n1,0.5\nNA,NA\n,\n2,NA\n") == {"x": [1, None, 2], "y": [0.5, None, None]}
+
+
 def test_blank_and_short_rows_are_told_apart_among_fractions():
     assert read("x,y\n0.5,\n,\n1,0.5\n") == {"x": [0.5, 1], "y": [None, 0.5]}
     assert "Line 1002" in refusal(parse, "x,y\n" + "0.5,0.5\n" * 1000 + "1\n")

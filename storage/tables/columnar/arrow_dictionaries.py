@@ -10,7 +10,7 @@ from itertools import groupby
 
 import polars as pl
 
-from storage.tables.arrow_messages import (
+from storage.tables.columnar.arrow_messages import (
     CONTINUATION,
     RECORD_BATCH,
     SCHEMA,

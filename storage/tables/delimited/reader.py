@@ -1,16 +1,16 @@
 """Reading CSV and TSV into columns."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import islice
 
 import polars as pl
 
-from storage.tables.blocks import Layout, blocks
-from storage.tables.cells import WHOLE, is_number
-from storage.tables.dialect import Dialect, recognize, records
+from storage.tables.delimited.blocks import blocks
+from storage.tables.delimited.dialect import recognize, records
+from storage.tables.delimited.layout import Layout
 from storage.tables.pieces import Pieces
-from storage.tables.raw import RawColumn, RawTable, missing_words
+from storage.tables.raw import RawColumn, RawTable
 from storage.tables.source import CELL_BYTES
 from storage.tables.text import Text
 
@@ -23,18 +23,13 @@ def read_delimited(text: Text, verbatim: Collection[str], needed: Collection[str
     if not source.allows(text.size * len(names) * CELL_BYTES):
         lines = sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in source.chunks())
         source.admit(lines * len(names) * CELL_BYTES)
-    mark = options.decimal or ("," if dialect.expects_comma else ".")
-    missing = missing_words(options, untyped=True)
+    layout = Layout.of(dialect, options, verbatim)
     wanted = [
         index
         for index, name in enumerate(names)
         if not needed or name in needed or not dialect.header.fields[index]
     ]
-    numeric = {
-        i: whole for i, whole in _numeric(dialect, mark, missing) if names[i] not in verbatim
-    }
-    whole = frozenset(filter(numeric.get, numeric))
-    values, starts = _gather(text, Layout(dialect, mark, missing, set(numeric), whole), wanted)
+    values, starts = _gather(text, layout, wanted)
 
     def place(row: int) -> str:
         first, offset = starts[bisect_right(starts, (row, text.size)) - 1]
@@ -42,7 +37,9 @@ def read_delimited(text: Text, verbatim: Collection[str], needed: Collection[str
         return f"row {row} (line {record.line})" if record else f"row {row}"
 
     columns = {
-        name: RawColumn(name, each, options, missing, True, dialect.expects_comma, place=place)
+        name: RawColumn(
+            name, each, options, layout.missing, True, dialect.expects_comma, place=place
+        )
         for index, (name, each) in enumerate(zip(names, values, strict=True))
         if not dialect.is_filler(index, each)
     }
@@ -68,16 +65,3 @@ def _gather(
         layout.floats.difference_update([i for i in layout.floats if block[i].dtype == pl.String])
         starts.append((rows + len(block[0]), end))
     return _gather(text, layout, wanted) if is_stale else (columns, starts)
-
-
-def _numeric(dialect: Dialect, mark: str, missing: frozenset[str]) -> Iterator[tuple[int, bool]]:
-    """Find the columns that begin with numbers, and say whether those are all whole."""
-    if mark == dialect.separator:
-        return
-    columns = zip(*(record.fields for record in dialect.sample), strict=False)
-    for index, (name, fields) in enumerate(zip(dialect.header.fields, columns, strict=False)):
-        texts = (field.replace(mark, ".") for field in fields if mark in field)
-        if name and any(is_number(text) and float(text) % 1 > 0 for text in texts):
-            yield index, False
-        elif name and (words := {*fields} - missing - {""}) and all(map(WHOLE.fullmatch, words)):
-            yield index, True

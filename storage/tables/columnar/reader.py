@@ -9,9 +9,9 @@ import polars.selectors as cs
 from thrift.Thrift import TException
 
 from storage.lazy_values import spans
-from storage.tables.arrow_dictionaries import decoded, signed_fields
-from storage.tables.arrow_messages import Message, is_arrow_file, messages, schema_of
-from storage.tables.parquet_sizes import parquet_sizes
+from storage.tables.columnar.arrow_dictionaries import decoded, signed_fields
+from storage.tables.columnar.arrow_messages import Message, is_arrow_file, messages, schema_of
+from storage.tables.columnar.parquet_sizes import parquet_sizes
 from storage.tables.pieces import Pieces
 from storage.tables.raw import RawColumn, RawTable, missing_words
 from storage.tables.source import CELL_BYTES, Source, damaged

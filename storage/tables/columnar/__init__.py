@@ -1,0 +1,1 @@
+"""Parquet and Arrow. Polars decodes them; the rest finds their sizes first, and bounds them."""
