@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schemas.errors import TooLargeError
+from schemas.scattered import picked
 from schemas.table import Values
 
 Floats = NDArray[np.float64]
@@ -45,14 +46,10 @@ class Joined:
         return self._starts[-1]
 
     def __getitem__(self, at: Rows) -> Floats:
-        if isinstance(at, slice):
-            found = [self.parts[index][rows] for index, rows in overlaps(self._starts, at)]
-            return found[0] if len(found) == 1 else np.concatenate([np.empty(0), *found])
-        values, owners = np.empty(len(at)), np.searchsorted(self._starts, at, "right") - 1
-        for index in np.unique(owners):
-            owned = owners == index
-            values[owned] = self.parts[index][at[owned] - self._starts[index]]
-        return values
+        if not isinstance(at, slice):
+            return picked(self.__getitem__, at)
+        found = [self.parts[index][rows] for index, rows in overlaps(self._starts, at)]
+        return found[0] if len(found) == 1 else np.concatenate([np.empty(0), *found])
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from schemas.scattered import picked
 from storage.open_file import OpenFile
 
 FLOAT = np.dtype("<f8")
-_WIDEST = 1 << 19
-"""The most rows that are read at once in order to pick some of them."""
 _LONGEST = 1 << 27
 """One system call reads under 2 GB."""
 
@@ -26,15 +25,7 @@ class StoredValues:
     def __getitem__(self, at: slice | NDArray[np.intp]) -> NDArray[np.float64]:
         if isinstance(at, slice):
             return self._stretch(*at.indices(self.rows)[:2])
-        if not len(at):
-            return np.empty(0)
-        low, high = int(at.min()), int(at.max()) + 1
-        if high - low <= _WIDEST:
-            return self._stretch(low, high).take(at - low)
-        values, is_early = np.empty(len(at)), at < (low + high) // 2
-        for side in (is_early, ~is_early):
-            values[side] = self[at[side]]
-        return values
+        return picked(self.__getitem__, at)
 
     def _stretch(self, low: int, high: int) -> NDArray[np.float64]:
         if high - low > _LONGEST:

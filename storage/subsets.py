@@ -18,11 +18,11 @@ def subset(whole: Parsed, marks: NDArray[np.bool_], mark: bool) -> Parsed:
     def pick(values: Values, span: slice) -> Floats:
         return values[span].compress(marks[span] == mark)
 
-    def picked(column: Column[Values]) -> Column[Values]:
+    def kept(column: Column[Values]) -> Column[Values]:
         parts = (Deferred(count, partial(pick, column.values, span)) for span, count in counts)
         return without_unused_levels(replace(column, values=Joined(parts)))
 
-    data = {name: picked(column) for name, column in whole.data.items()}
+    data = {name: kept(column) for name, column in whole.data.items()}
     warnings = [
         each.model_copy(update={"detail": f"In the whole table: {each.detail}", "rows": None})
         for each in whole.warnings

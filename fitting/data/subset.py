@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitting.arrays import Indices, Mask
+from schemas.scattered import picked
 
 Bits = NDArray[np.uint8]
 
 _LINE = 4096
 """The rows from one running count to the next."""
-_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,13 +60,7 @@ class Subset:
             return self._stretch(*at.indices(self.count)[:2])
         if not isinstance(at, np.ndarray):
             return int(np.asarray(self[at : at + 1 or None])[0])
-        numbers = np.empty(len(at), np.intp)
-        for low in range(at.min(initial=self.count), at.max(initial=-1) + 1, _AT_ONCE):
-            inside = (at >= low) & (at < low + _AT_ONCE)
-            numbers[inside] = np.asarray(self[low : at[inside].max(initial=low) + 1])[
-                at[inside] - low
-            ]
-        return numbers
+        return picked(lambda places: np.asarray(self[places]), at)
 
     def _stretch(self, low: int, high: int) -> "Subset":
         first = int(np.searchsorted(self.before, low, "right")) - 1
