@@ -1,9 +1,13 @@
 """Running the parts of a pass on a Dask cluster, whose workers read their own rows."""
 
+import io
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
+
+from numba.extending import is_jitted
 
 from fitting.crew import computing
 from schemas.errors import UnavailableError
@@ -26,7 +30,6 @@ class Cluster:
         self._client: Client | None = None
 
     def __call__(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-        import cloudpickle
         from distributed import KilledWorker
 
         try:
@@ -35,14 +38,14 @@ class Cluster:
             if not workers:
                 raise _unavailable("it has no workers")
             # As bytes, so that the scheduler opens no file that they refer to.
-            work = cloudpickle.dumps(task)
+            work = _pickled(task)
             # A stretch of the rows goes to the same worker on every pass, while that one lives.
             futures = [
                 client.submit(
                     _run,
                     __version__,
                     work,
-                    cloudpickle.dumps(item),
+                    _pickled(item),
                     workers=[workers[place * len(workers) // len(items)]],
                     allow_other_workers=True,
                     retries=_RETRIES,
@@ -69,6 +72,20 @@ class Cluster:
                 self._client.close()
             self._client = Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
         return self._client
+
+
+def _pickled(value: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: Any) -> Any:
+            """A kernel goes by name. numba would send its code, for each worker to compile."""
+            if is_jitted(part):
+                return resolve_name, (f"{part.__module__}:{part.py_func.__name__}",)
+            return super().reducer_override(part)
+
+    Pickler(written := io.BytesIO()).dump(value)
+    return written.getvalue()
 
 
 def _run(version: str, work: bytes, item: bytes) -> Any:
