@@ -27,8 +27,8 @@ class Worker(Program):
     def __init__(self, folder: Path, scheduler: Scheduler, environment: Mapping[str, str]) -> None:
         folder.mkdir()
         command = [*_DASK, "worker", scheduler.address, "--nthreads", "1", *_ON_LOOPBACK]
-        command += ["--preload", "fitting"]
-        command += ["--preload", "fitting"]
+        # A nanny, which restarts a worker that dies, would import all that the worker does.
+        command += ["--preload", "fitting", "--no-nanny"]
         variables = {**os.environ, **environment, "TMPDIR": str(folder)}
         super().__init__(command, folder / "worker.log", env=variables, start_new_session=True)
 

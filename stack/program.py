@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -115,6 +115,18 @@ class Program:
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
         return family
+
+
+@contextmanager
+def together(*programs: Program) -> Iterator[None]:
+    """Enter programs that need not wait for each other to start."""
+    with ExitStack() as running:
+        for program in programs:
+            program.start()
+            running.push(program)
+        for program in programs:
+            program.wait()
+        yield
 
 
 def _has_ended(process: psutil.Process) -> bool:

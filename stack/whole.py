@@ -1,13 +1,13 @@
 """Two replicas and a Dask cluster, around a catalog and a file store."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from stack.dask import Scheduler, Worker
 from stack.postgres import Postgres
-from stack.program import Program
+from stack.program import together
 from stack.seaweed import Seaweed
 from stack.service import Server
 
@@ -35,11 +35,5 @@ def whole_stack(
         Server(folder / f"replica-{port}", environment=files.environment, port=port, **settings)
         for port in ports
     ]
-    programs: list[Program] = [scheduler, *workers, *replicas]
-    with ExitStack() as running:
-        for program in programs:
-            program.start()
-            running.push(program)
-        for program in programs:
-            program.wait()
+    with together(scheduler, *workers, *replicas):
         yield Stack(scheduler, workers, replicas)

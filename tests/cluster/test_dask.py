@@ -1,7 +1,7 @@
 """A service with a Dask cluster gives the answers of one without, whatever befalls the cluster."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import numpy as np
 import polars as pl
@@ -9,8 +9,10 @@ import psutil
 import pytest
 from distributed import Client
 
+from fitting.kernels.pieces import locate
+from service.cluster import Cluster
 from stack.dask import Scheduler, Worker
-from stack.program import eventually
+from stack.program import eventually, together
 from stack.service import Server
 from tests.old_stores.test_old_stores import leaves
 
@@ -35,13 +37,11 @@ def table():
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
-    with (
-        Scheduler(folder) as scheduler,
-        Worker(folder / "one", scheduler, {}) as one,
-        Worker(folder / "two", scheduler, {}) as two,
-        Server(folder, fit_workers=1, dask_scheduler=scheduler.address) as server,
-    ):
-        yield server.api, scheduler, (one, two)
+    scheduler = Scheduler(folder)
+    workers = [Worker(folder / name, scheduler, {}) for name in ("one", "two")]
+    server = Server(folder, fit_workers=1, dask_scheduler=scheduler.address)
+    with together(scheduler, *workers, server):
+        yield server.api, scheduler, workers
 
 
 def upload(api, table):
@@ -92,6 +92,13 @@ def test_a_stored_dataset_is_scored_on_the_cluster(api, cluster, table):
         return api.get(f"/datasets/{api.get(job).json()['result']['dataset']}").json()["sha256"]
 
     assert scores(cluster[0]) == scores(api)
+
+
+def test_a_worker_does_not_compile_a_kernel_that_a_task_refers_to(cluster):
+    spread = Cluster(cluster[1].address)
+    with closing(spread._connected()):
+        (cache,) = spread(lambda _: locate.stats.cache_path, [None])
+    assert cache == locate.stats.cache_path
 
 
 def test_a_worker_that_is_killed_half_way_changes_nothing(api, cluster, table):
