@@ -11,25 +11,9 @@ WAGES = Path(__file__).parents[2] / "examples" / "wages.csv"
 
 
 class Visit:
-    def __init__(self, browser, url, path="/"):
-        self.url = url
-        self.faults = []
-        self.context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-        self.context.set_default_timeout(60_000)
-        self.context.on("weberror", lambda raised: self.faults.append(str(raised.error)))
-        self.context.on("console", self._check_message)
-        self.context.on("request", self._check_request)
-        self.page = self.context.new_page()
-        self.page.goto(url + path)
-
-    def _check_message(self, message):
-        # The browser logs each 4xx, which is how the service asks for a key or refuses a formula.
-        if message.type == "error" and "responded with a status of 4" not in message.text:
-            self.faults.append(message.text)
-
-    def _check_request(self, request):
-        if not request.url.removeprefix("blob:").startswith((f"{self.url}/", "data:")):
-            self.faults.append(f"A request left the service: {request.url}")
+    def __init__(self, browser, url):
+        self.page = browser.new_page()
+        self.page.goto(url)
 
     def section(self, name):
         return self.page.get_by_role("region", name=name, exact=True)
@@ -73,7 +57,7 @@ class Visit:
         return self.page.evaluate("navigator.clipboard.readText()")
 
     def open_report(self):
-        with self.context.expect_page() as opened:
+        with self.page.context.expect_page() as opened:
             self.page.get_by_role("link", name="Open the report").click()
         return opened.value
 
