@@ -92,11 +92,20 @@ class Program:
             self.kill()
             raise
 
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+        self.wait()
+
     def kill(self) -> None:
         """Kill every process at once, as the loss of a machine does."""
         family = self._signal_all(signal.SIGKILL)
         self.process.wait()
-        eventually(lambda: all(map(_has_ended, family)))
+        all_end(family)
+
+    def descendants(self) -> list[psutil.Process]:
+        found: list[psutil.Process] = psutil.Process(self.process.pid).children(recursive=True)
+        return found
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
@@ -110,7 +119,7 @@ class Program:
     def _signal_all(self, number: int) -> list[psutil.Process]:
         root = psutil.Process(self.process.pid)
         root.suspend()  # So that it starts no child meanwhile.
-        family = [*root.children(recursive=True), root]
+        family = [*self.descendants(), root]
         for process in family:
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
@@ -127,6 +136,10 @@ def together(*programs: Program) -> Iterator[None]:
         for program in programs:
             program.wait()
         yield
+
+
+def all_end(processes: list[psutil.Process]) -> bool:
+    return eventually(lambda: all(map(_has_ended, processes)))
 
 
 def _has_ended(process: psutil.Process) -> bool:

@@ -69,7 +69,10 @@ class Seaweed(Program):
         return f"s3://{BUCKET}/{secrets.token_hex(4)}"
 
     def is_ready(self) -> bool:
-        """One write makes the bucket, and the next is held up until it has warmed up, in 15 s."""
+        """One write makes the bucket, and the next is held up until it has warmed up, in 15 s.
+
+        No flag shortens that: it is three of a fixed heartbeat.
+        """
         try:
             for _ in range(2):
                 self._client.put("ready", b"ready")

@@ -1,6 +1,6 @@
 """Starting and stopping the service as a user would: in a process of its own."""
 
-from stack.program import eventually, free_port
+from stack.program import all_end, eventually, free_port
 from stack.service import Server
 
-__all__ = ["Server", "eventually", "free_port"]
+__all__ = ["Server", "all_end", "eventually", "free_port"]

@@ -1,8 +1,5 @@
 """The options of an export, the values that its SQL reads, and what it refuses."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -144,8 +141,3 @@ def test_a_function_too_large_to_write_is_refused_by_name(api):
     columns = np.random.default_rng(3).uniform(size=(4, 800)).tolist()
     path = fit(api, "y ~ te(a, b, c, k=7)", dict(zip("yabc", columns, strict=True)))
     assert "'a:b:c'" in detail(as_sql(api, path, "duckdb"), "limit_exceeded")
-
-
-def test_the_service_starts_without_sqlglot():
-    check = "import sys, service.app; sys.exit('sqlglot' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -1,10 +1,15 @@
+import re
 import subprocess
 import sys
 
 import pytest
 
 from soak.tables import FORMULA, csv
-from tests.server import Server
+from tests.operations.replies import bearer
+from tests.server import Server, eventually
+
+# The system takes this for 127.0.0.1, while the service takes it for an open address.
+OPEN_ADDRESS = "127.1"
 
 
 @pytest.fixture(scope="package")
@@ -12,6 +17,29 @@ def service(tmp_path_factory):
     """A service that the tests may harm, if they then put it right."""
     with Server(tmp_path_factory.mktemp("operations"), fit_workers=1) as server:
         yield server
+
+
+@pytest.fixture(scope="package")
+def pair(tmp_path_factory):
+    options = ("--host", OPEN_ADDRESS, "--workers", "2")
+    with Server(tmp_path_factory.mktemp("keys"), *options, fit_workers=1, access_log=1) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def guarded(pair):
+    """Two workers behind the key of their first start. A file's last test may kill them."""
+    if pair.process.poll() is not None:
+        pair.restart()
+    (first_key,) = re.findall(r"gamserve_\w+", pair.log.read_text())
+    pair.api.headers.update(bearer(first_key))
+
+    def both_started():
+        since_start = pair.log.read_text().rpartition("Started parent process")[2]
+        return since_start.count("startup complete") == 2
+
+    assert eventually(both_started, 60)
+    return pair
 
 
 @pytest.fixture(scope="session")

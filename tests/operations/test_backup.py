@@ -23,6 +23,7 @@ def test_a_backup_taken_under_load_has_all_that_came_before_it(service, gamserve
         while not backup.done():
             meanwhile.work(service.api)
     assert backup.result().returncode == 0, backup.result().stderr
+    assert meanwhile.losses(service.api) == []
     with Server(tmp_path, fit_workers=1) as restored:
         assert earlier.losses(restored.api) == []
         assert damage(restored.api, restored.data_dir) == []

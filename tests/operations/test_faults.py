@@ -11,13 +11,12 @@ from soak import kills
 from soak.tables import csv
 from storage.store import Store, new_id
 from tests.operations.replies import begin_upload, fault, predict
-from tests.server import Server, eventually
+from tests.server import eventually
 
 
 @contextmanager
 def files_limited_to(size, server):
-    root = psutil.Process(server.process.pid)
-    family = [root, *root.children(recursive=True)]
+    family = [psutil.Process(server.process.pid), *server.descendants()]
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     for process in family:
         process.rlimit(resource.RLIMIT_FSIZE, (size, before[1]))
@@ -37,20 +36,24 @@ def test_workers_that_write_at_once_and_are_killed_lose_nothing(tmp_path):
     assert kills.run(tmp_path, kills=1, workers=2, seed=0) == []
 
 
-def test_a_restart_sweeps_what_a_kill_left_half_done_and_nothing_else(tmp_path):
-    with Server(tmp_path, fit_workers=1) as server, closing(begin_upload(server)) as upload:
+def test_a_restart_sweeps_what_a_kill_left_half_done_and_nothing_else(service, fit):
+    data_dir = service.data_dir
+    fit(service.api)
+    assert eventually(lambda: not list(data_dir.glob("scratch/*/*")))
+    kept = {*data_dir.glob("models/*"), *data_dir.glob("datasets/*")}
+    with closing(begin_upload(service)) as upload:
         upload.send(csv(100, seed=0))
-        assert eventually(lambda: list(server.data_dir.glob("scratch/*/*")))
-        with closing(Store(server.data_dir)) as store:
+        assert eventually(lambda: list(data_dir.glob("scratch/*/*")))
+        with closing(Store(data_dir)) as store:
             store.models.shelf.write(new_id(), [b"never committed"], 15)
-        server.kill()
-    unknown = server.data_dir / "models" / f"{new_id()}.joblib"
+        service.kill()
+    unknown = data_dir / "models" / f"{new_id()}.joblib"
     unknown.write_bytes(b"from another catalog")
-    for path in server.data_dir.glob("*/*"):
+    for path in data_dir.glob("*/*"):
         os.utime(path, (0, 0))
-    kills.end_leases(server.data_dir)
-    with Server(tmp_path, fit_workers=1) as server:
-        assert eventually(lambda: list(server.data_dir.glob("*/*")) == [unknown])
+    kills.end_leases(data_dir)
+    service.restart()
+    assert eventually(lambda: set(data_dir.glob("*/*")) == {*kept, unknown})
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux can limit a running process")

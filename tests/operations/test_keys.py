@@ -3,7 +3,6 @@
 import re
 import sqlite3
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import filterfalse
 
@@ -14,32 +13,8 @@ from service.scopes import PREDICT_CALLS, is_open
 from service.settings import Settings
 from soak.tables import ONE_ROW, csv
 from storage.store import CATALOG_FILE, Store
-from tests.operations.replies import begin_upload, fault, predict
-from tests.server import Server, eventually
-
-# The system takes this for 127.0.0.1, while the service takes it for an open address.
-OPEN_ADDRESS = "127.1"
-
-
-def bearer(key):
-    return {"Authorization": f"Bearer {key}", "Connection": "close"}
-
-
-def statuses(server, model, key):
-    """From enough connections to reach every worker."""
-    with ThreadPoolExecutor(8) as callers:
-        replies = callers.map(lambda _: predict(server.api, model, headers=bearer(key)), range(24))
-        return {reply.status_code for reply in replies}
-
-
-@pytest.fixture(scope="module")
-def guarded(tmp_path_factory):
-    options = ("--host", OPEN_ADDRESS, "--workers", "2")
-    with Server(tmp_path_factory.mktemp("keys"), *options, fit_workers=1, access_log=1) as server:
-        (first_key,) = re.findall(r"gamserve_\w+", server.log.read_text())
-        server.api.headers.update(bearer(first_key))
-        assert eventually(lambda: server.log.read_text().count("startup complete") == 2, 60)
-        yield server
+from tests.operations.replies import bearer, begin_upload, fault, predict, statuses
+from tests.server import eventually
 
 
 @pytest.fixture(scope="module")

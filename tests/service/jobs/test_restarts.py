@@ -4,10 +4,8 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import psutil
-
 from storage.store import Store
-from tests.server import Server, eventually
+from tests.server import Server, all_end, eventually
 from tests.service.jobs.following import (
     ASYNC,
     ENDLESS,
@@ -43,7 +41,7 @@ def test_sigterm_drains_and_what_is_left_meets_the_next_services_limits(tmp_path
         dataset = upload(server.api)
         endless = start(server.api, dataset, ENDLESS)
         running(server.api, endless)
-        processes = [parent := psutil.Process(server.process.pid), *parent.children(recursive=True)]
+        processes = [server.process, *server.descendants()]
         with ThreadPoolExecutor() as caller:
             body = {"dataset": dataset, "formula": MEDIUM}
             waiting = caller.submit(server.api.post, "/models", json=body)
@@ -62,4 +60,6 @@ def test_sigterm_drains_and_what_is_left_meets_the_next_services_limits(tmp_path
         reply = server.api.post("/models", json={"dataset": dataset, "formula": ENDLESS})
         assert "GAMSERVE_MAX_JOB_SECONDS" in refusal(reply, 422, "time_limit_exceeded")
         assert eventually(lambda: server.api.get(endless).status_code == 404)
+        children = server.descendants()
+    assert all_end(children)
     assert "Traceback" not in server.log.read_text()

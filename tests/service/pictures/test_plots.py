@@ -164,7 +164,7 @@ def test_a_predict_key_sees_curves_but_no_rows(tmp_path, plot, fit, refusal):
                 assert refusal(api.get(f"/models/{model}/{call}"), 403, "wrong_scope")
 
 
-def test_serving_imports_no_plotting_or_template_library():
+def test_serving_imports_no_plotting_template_or_sql_writing_library():
     script = "import sys, service.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"matplotlib", "PIL", "service.report.page"} & set(loaded)
+    assert not {"matplotlib", "PIL", "service.report.page", "sqlglot"} & set(loaded)

@@ -1,0 +1,71 @@
+"""Restarts, crashes and several workers, with real processes."""
+
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
+
+from soak.tables import ONE_ROW
+from tests.operations.replies import fault, predict, statuses
+from tests.server import all_end, eventually
+from tests.service.jobs.following import ENDLESS, fit_worker, upload
+
+
+def test_a_model_survives_kill_9_and_a_restart(service, fit):
+    body = ONE_ROW | {"interval": "prediction"}
+    logged = len(service.log.read_text())
+    first = fit(service.api)
+    answer = service.api.post(f"/models/{first['id']}/predict", json=body).json()
+    children = service.descendants()
+    last = fit(service.api)
+    service.process.kill()
+    assert all_end(children)
+    service.restart()
+    assert service.api.get("/models").json()["items"][:2] == [last, first]
+    again = service.api.post(f"/models/{last['id']}/predict", json=body).json()
+    assert again == {**answer, "model": last["id"]}
+    assert "Traceback" not in service.log.read_text()[logged:]
+
+
+def test_a_fit_whose_workers_keep_dying_fails_alone(service, fit):
+    model = fit(service.api)
+    slow = {"dataset": upload(service.api), "formula": ENDLESS}
+    with ThreadPoolExecutor() as caller:
+        stuck = caller.submit(service.api.post, "/models", json=slow)
+        time.sleep(1)
+        assert predict(service.api, model).is_success
+        while not stuck.done():
+            with suppress(psutil.NoSuchProcess):
+                fit_worker(service).kill()
+    reply = stuck.result()
+    assert reply.headers["content-type"] == "application/problem+json"
+    assert fault(reply) == (reply.json()["status"], "worker_died") == (503, "worker_died")
+    assert "Try again" in reply.json()["detail"]
+    assert fit(service.api)["converged"]
+
+    idle = fit_worker(service)
+    idle.kill()
+    assert eventually(lambda: not idle.is_running())
+    assert fit(service.api)["converged"]
+
+
+def test_a_bad_setting_is_named_without_a_traceback():
+    command = [sys.executable, "-m", "service", "serve", "--workers", "0"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1
+    assert result.stderr == "GAMSERVE_WORKERS: Input should be greater than 0\n"
+
+
+def test_several_workers_share_models_and_deletions_and_die_together(guarded, fit):
+    model = fit(guarded.api)
+    assert statuses(guarded, model) == {200}
+    guarded.api.delete(f"/models/{model['id']}")
+    time.sleep(1)
+    assert statuses(guarded, model) == {404}
+
+    children = guarded.descendants()
+    guarded.process.kill()
+    assert all_end(children)
