@@ -14,7 +14,7 @@ stack: $(INSTALLED)-dev
 	$(BIN)/python -m stack $(ARGS)
 
 test: $(INSTALLED)-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """A real `gamserve serve`, for the tests that go through HTTP, and the servers that it can use."""
 
+import os
 from contextlib import ExitStack
 
 import httpx
@@ -9,6 +10,9 @@ import stack.postgres
 import stack.seaweed
 from stack.program import NotInstalledError
 from tests.server import Server
+
+# OpenBLAS's idle threads would spin for a tenth of a second, after each import and each product.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 @pytest.fixture(scope="session")

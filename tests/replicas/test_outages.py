@@ -1,7 +1,7 @@
 """PostgreSQL and S3, killed under load or frozen, and then brought back."""
 
 import random
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 
 import httpx
@@ -88,7 +88,7 @@ def test_a_silent_catalog_is_a_503_and_a_job_that_ended_meanwhile_is_kept(
             first.resume()
             second.resume()
             calls = [pool.submit(one.api.get, "/models", timeout=30) for _ in range(60)]
-            while not all(call.done() for call in calls):
+            while wait(calls, timeout=0.05).not_done:
                 assert predicts()
     assert {fault(call.result()) for call in calls} == {UNAVAILABLE}
     assert eventually(lambda: can_fit(one) and can_fit(two), PATIENCE)
