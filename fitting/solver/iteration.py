@@ -46,7 +46,7 @@ def solve(
     if family.bounds:
         fit = _restart(retune_family(fit)[0], fit, search)
     if (better := _look_elsewhere(fit)) is not None:
-        fit = descend(optimize(better, search), search if family.is_least_squares else None)
+        fit = descend(optimize(better, search), search)
     fit = _settle(fit, search)
     return _from_rough(fit, search) if _has_rivals(problem) else fit
 
@@ -109,7 +109,7 @@ def _restart(problem: Problem, fit: Criterion, search: Search | None) -> Criteri
 
 
 def _to_laplace_optimum(fit: Criterion, search: Search) -> Criterion:
-    problem = fit.problem
+    problem, fit = fit.problem, descend(fit)
     if len(problem.penalties) == len(problem.pins) and not problem.design.grouping:
         return fit
     for _ in range(_MOST_STEPS):
@@ -133,8 +133,10 @@ def _is_negligible(fit: Criterion, other: Criterion, times: float = 1) -> bool:
 
 
 def descend(fit: Criterion, search: Search | None = None) -> Criterion:
-    """Newton's method on the coefficients; with a `search`, log λ is retuned on the way."""
+    """Newton's method on the coefficients. With a `search`, log λ is retuned on the way, and the
+    last digits are left for when it is final, unless they cost no sweep."""
     problem, escapes = fit.problem, 0
+    is_exact = problem.family.is_least_squares
     settled = _SETTLED if len(problem.penalties) else _SETTLED_UNPENALIZED
     for count in range(_MOST_STEPS):
         fit = fit.pinned()
@@ -142,16 +144,15 @@ def descend(fit: Criterion, search: Search | None = None) -> Criterion:
             fit = optimize(fit, search)
         step = fit.minimum.coefficients - fit.quadratic.at  # Less what rounding cannot hold.
         movement = float(step @ problem.yardstick @ step) + fit.quadratic.slack / problem.unit
-        if movement < settled and (
-            count or not (problem.family.is_least_squares or fit.quadratic is problem.null)
-        ):
+        enough = settled if is_exact or search is None else _TUNED
+        if movement < enough and (count or not (is_exact or fit.quadratic is problem.null)):
             return _anchored(fit)
         escapes = escapes + 1 if is_escaping(fit, movement) else 0
         if escapes == 3:
             raise SeparationError(step)
-        if count >= _TUNING_STEPS or (movement < _TUNED and not problem.family.is_least_squares):
+        if count >= _TUNING_STEPS:
             search = None
-        if search is not None and count and not problem.family.is_least_squares:
+        if search is not None and count and not is_exact:
             fit = with_better_ridge(fit) or fit
         fit = Criterion(problem, _step_downhill(fit), fit.log_lambda)
     raise not_converged("the coefficients did not settle")
