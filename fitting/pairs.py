@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from fitting.arrays import Floats, Indices, Mask
+from fitting.sandwich import sandwich
 
 
 @cache
@@ -27,9 +28,8 @@ def square(triangle: Floats, count: int) -> Floats:
     return triangle[places]
 
 
-def lift_pairs(covariance: Floats, lift: Floats) -> list[Floats]:
+def lift_pairs(covariance: Floats, lift: Floats, count: int) -> list[Floats]:
     """Carry the coefficients' covariance to the raw columns: a symmetric block for each pair."""
-    count = len(covariance) // lift.shape[1]
-    blocks = covariance.reshape(count, lift.shape[1], count, -1)
+    blocks = covariance.reshape(count, lift.shape[1], count, lift.shape[1])
     halves = ((blocks[a, :, b] + blocks[b, :, a]) / 2 for a, b in zip(*pairs(count), strict=True))
-    return [lift @ half @ lift.T for half in halves]
+    return [sandwich(half, lift.T) for half in halves]

@@ -135,7 +135,7 @@ class Curve:
     def _raw_covariance(self) -> Sequence[Floats | Bordered]:
         if self.groups:
             return [self.groups.joint(self.covariance, self.lift)]
-        return lift_pairs(self.covariance, self.lift)
+        return lift_pairs(self.covariance, self.lift, len(self.raw))
 
     def _at(self, count: int, columns: Batch, task: Callable[[Runs], Floats]) -> Floats:
         if count <= BATCH_ROWS // 16:

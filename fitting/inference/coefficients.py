@@ -9,6 +9,7 @@ from fitting.block import spans
 from fitting.estimate import Estimate
 from fitting.inference.summary import defined
 from fitting.posterior import Posterior
+from fitting.sandwich import sandwich
 from schemas.base import Level
 from schemas.summary import Coefficient
 
@@ -47,7 +48,7 @@ def _figures(matrix: Floats, places: Indices, posterior: Posterior) -> Floats:
     size = np.abs(matrix).max(axis=1, initial=0)
     unit = matrix / size[:, None]
     estimate = unit @ posterior.coefficients[places]
-    se = np.sqrt((unit @ posterior.covariance[np.ix_(places, places)] * unit).sum(axis=1))
+    se = np.sqrt(sandwich(posterior.covariance[np.ix_(places, places)], unit.T).diagonal())
     estimate[size == 0] = se[size == 0] = np.nan
     ratio = estimate / se
     return np.column_stack(

@@ -5,6 +5,7 @@ import numpy as np
 from fitting.arrays import Floats
 from fitting.block import spans
 from fitting.estimate import Estimate
+from fitting.sandwich import sandwich
 from schemas.diagnostics import Concurvity
 
 _RIDGE = 1e-10
@@ -17,7 +18,7 @@ def concurvities(estimate: Estimate) -> list[Concurvity | None]:
     What the others leave of a term's columns has the inverse of its block of (XᵀX)⁻¹ as its Gram.
     """
     problem = estimate.problem
-    gram = problem.lift.T @ problem.design.gram(problem.rows) @ problem.lift
+    gram = sandwich(problem.design.gram(problem.rows), problem.lift)
     lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-300))
     gram = gram / lengths / lengths[:, None]
     inverse = np.linalg.inv(gram + _RIDGE * np.eye(len(gram)))

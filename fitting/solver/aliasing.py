@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fitting.arrays import Floats, Mask
+from fitting.sandwich import sandwich
 
 _RESOLUTION = 1e-12
 """Below this, the squared length of a unit combination of unit columns is rounding error."""
@@ -39,4 +40,4 @@ def unit_gram(gram: Floats, columns: Floats) -> Floats:
     could be, so that one in which the raw columns cancel is short."""
     bounds = np.sqrt(gram.diagonal()) @ np.abs(columns)
     scaled = columns / np.where(bounds > 0, bounds, 1)
-    return np.asarray(scaled.T @ gram @ scaled)
+    return sandwich(gram, scaled)

@@ -17,6 +17,7 @@ from fitting.design import Design
 from fitting.families import Family
 from fitting.groups import Bordered
 from fitting.pairs import lift_pairs, pairs
+from fitting.sandwich import sandwich
 from fitting.solver.border import Border
 from fitting.solver.elimination import Eliminated
 from fitting.solver.pins import Pin
@@ -134,7 +135,7 @@ class Problem:
 
     def raw_covariance(self, inverse: Floats) -> Sequence[Floats | Bordered]:
         """A⁻¹ over the design's columns and groups: a block for each pair of linear predictors."""
-        blocks = lift_pairs(inverse, self.lift)
+        blocks = lift_pairs(inverse, self.lift, len(inverse) // self.lift.shape[1])
         if not isinstance(self.anchor, Eliminated):
             return blocks
         groups, variances = self.anchor.groups, self.anchor.variances
@@ -166,7 +167,7 @@ def reduce(
     count, size = len(sums.score), lift.shape[1]
     hessian = np.empty((count, size, count, size))
     for a, b, gram in zip(*pairs(count), sums.gram, strict=True):
-        hessian[a, :, b] = hessian[b, :, a] = lift.T @ gram @ lift
+        hessian[a, :, b] = hessian[b, :, a] = sandwich(gram, lift)
     score, by_group = (sums.score[:, : len(lift)] @ lift).ravel(), sums.score[0, len(lift) :]
     effects = np.zeros_like(by_group) if effects is None else effects
     border = Border(effects, by_group, sums.cross, lift, crew.local) if len(by_group) else None
