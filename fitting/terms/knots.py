@@ -10,7 +10,6 @@ from fitting.data.training import Covariate
 from fitting.terms.term import reduced
 from schemas.base import Notice, Position
 from schemas.errors import InputError, listing
-from schemas.limits import Limits, require_within
 from schemas.terms import Placement
 
 
@@ -29,14 +28,11 @@ class Knots:
 
 def place_knots(
     covariate: Covariate,
-    limits: Limits,
     wanted: list[Position] | int,
     placement: Placement | None,
     boundary: tuple[Position, Position] | None = None,
 ) -> Knots:
     """Check the `wanted` knots, or place that many. Placed ones that coincide are merged."""
-    count = wanted if isinstance(wanted, int) else len(wanted)
-    require_within(limits.max_basis_size, count, f"The number of knots on {covariate.name!r}")
     profile = covariate.profile
     ends = (profile.low, profile.high) if boundary is None else _read_boundary(covariate, boundary)
     low, high = max(ends[0], profile.low), min(ends[1], profile.high)
@@ -44,16 +40,16 @@ def place_knots(
         return Knots(read_knots(covariate, wanted, low, high), ends, None)
 
     if placement == "uniform":
-        places = np.linspace(low, high, count + 2)[1:-1]
+        places = np.linspace(low, high, wanted + 2)[1:-1]
     else:
-        places = _within(covariate, low, high).quantiles(count) if count else np.empty(0)
+        places = _within(covariate, low, high).quantiles(wanted) if wanted else np.empty(0)
     interior = np.unique(places[(places > low) & (places < high)])
     notices = reduced(
         covariate.name,
-        f"{covariate.name!r} has so many tied values that its {count} knots merged into "
+        f"{covariate.name!r} has so many tied values that its {wanted} knots merged into "
         f"{len(interior)}. The term is less flexible than was asked.",
     )
-    return Knots(interior, ends, placement or "quantile", notices if len(interior) < count else ())
+    return Knots(interior, ends, placement or "quantile", notices if len(interior) < wanted else ())
 
 
 def read_knots(covariate: Covariate, given: list[Position], low: float, high: float) -> Floats:

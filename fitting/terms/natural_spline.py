@@ -7,17 +7,15 @@ from fitting.data.training import Training
 from fitting.report import Report
 from fitting.terms.knots import place_knots
 from fitting.terms.term import Term
-from schemas.limits import require_within
 from schemas.terms import NaturalSpline, chosen
 
 
 def natural_spline(spec: NaturalSpline, training: Training) -> Term:
     """The B-splines but the first, combined so that they have no curvature at the boundary."""
-    covariate, limits, df = training.number(spec.column), training.limits, chosen(spec.df or 0)
-    require_within(limits.max_basis_size, df, f"The df on {spec.column!r}")
+    covariate, df = training.number(spec.column), chosen(spec.df or 0)
     count = df - 1 if df else chosen(spec.n_knots or 0)
     wanted = count if spec.knots is None else spec.knots
-    knots = place_knots(covariate, limits, wanted, spec.placement, spec.boundary)
+    knots = place_knots(covariate, wanted, spec.placement, spec.boundary)
     cubics = bsplines(spec.column, knots.edges, 3)
     curvature = cubics.derivatives(np.array(knots.boundary))[2, :, 1:]
     curvature[0, 2:] = curvature[1, :-3] = 0  # Rounding here would flip the signs of R's columns.

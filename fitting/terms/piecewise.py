@@ -14,7 +14,7 @@ from schemas.terms import Piecewise, chosen
 def piecewise(spec: Piecewise, training: Training) -> Term:
     covariate, limits, degree = training.number(spec.column), training.limits, chosen(spec.degree)
     wanted = chosen(spec.n_knots or 0) if spec.knots is None else spec.knots
-    knots = place_knots(covariate, limits, wanted, spec.placement)
+    knots = place_knots(covariate, wanted, spec.placement)
     jumps = range(0 if spec.continuity is None else spec.continuity + 1, degree + 1)
     size = degree + len(jumps) * len(knots.interior)
     require_within(limits.max_coefficients, size, f"The number of coefficients on {spec.column!r}")

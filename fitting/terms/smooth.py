@@ -27,7 +27,6 @@ _SPLINE_KNOTS, _KNOTS_PER_DF = 50, 6
 def smooth(spec: Smooth, training: Training) -> Term:
     covariate, limit = training.number(spec.column), training.limits.max_basis_size
     df = None if spec.df is None else chosen(spec.df)
-    require_within(limit, max(spec.k or 0, df or 0), f"The k or df on {spec.column!r}")
     default = FIRST_K if df is None else max(_SPLINE_KNOTS, math.ceil(_KNOTS_PER_DF * df))
     room = largest_k(spec, covariate)
     k = min(spec.k or default, room, limit)

@@ -8,17 +8,15 @@ from fitting.report import Report
 from fitting.terms.knots import place_knots
 from fitting.terms.powers import in_powers
 from fitting.terms.term import Term
-from schemas.limits import require_within
 from schemas.terms import Spline, chosen
 
 
 def spline(spec: Spline, training: Training) -> Term:
-    covariate, limits = training.number(spec.column), training.limits
+    covariate = training.number(spec.column)
     degree, df = chosen(spec.degree), chosen(spec.df or 0)
-    require_within(limits.max_basis_size, df, f"The df on {spec.column!r}")
     count = df - degree if df else chosen(spec.n_knots or 0)
     wanted = count if spec.knots is None else spec.knots
-    knots = place_knots(covariate, limits, wanted, spec.placement, spec.boundary)
+    knots = place_knots(covariate, wanted, spec.placement, spec.boundary)
     basis = bsplines(spec.column, knots.edges, degree)
     map = np.eye(basis.size)[:, 1:]
     if spec.basis == "truncated_power":

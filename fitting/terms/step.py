@@ -10,15 +10,13 @@ from fitting.data.training import Covariate, Training
 from fitting.report import Report
 from fitting.terms.knots import Knots, place_knots, read_knots
 from fitting.terms.term import Term, reduced
-from schemas.limits import require_within
 from schemas.terms import Step, chosen
 
 
 def step(spec: Step, training: Training) -> Term:
     covariate = training.number(spec.column)
     bins = chosen(spec.bins or len(spec.cuts or ()) + 1)
-    require_within(training.limits.max_basis_size, bins, f"The number of bins on {spec.column!r}")
-    cuts = _given(spec, covariate) if spec.cuts else _placed(spec, covariate, training, bins)
+    cuts = _given(spec, covariate) if spec.cuts else _placed(spec, covariate, bins)
     ends = [*_shown(covariate, cuts.interior), "inf"]
     opening, closing = "[)" if spec.closed == "left" else "(]"
     names = [
@@ -51,8 +49,8 @@ def _given(spec: Step, covariate: Covariate) -> Knots:
     return Knots(read_knots(covariate, spec.cuts or [], low, high), ends, None)
 
 
-def _placed(spec: Step, covariate: Covariate, training: Training, bins: int) -> Knots:
-    cuts = place_knots(covariate, training.limits, bins - 1, spec.placement)
+def _placed(spec: Step, covariate: Covariate, bins: int) -> Knots:
+    cuts = place_knots(covariate, bins - 1, spec.placement)
     if len(cuts.interior):
         return cuts
     detail = (
