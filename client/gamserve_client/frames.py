@@ -1,5 +1,6 @@
 """pandas and polars frames, to and from Arrow. Neither library is imported before its frame is."""
 
+import io
 import sys
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -22,7 +23,7 @@ class Arrow:
         self.query = {"format": "arrow"}
         self.headers: dict[str, str] = {}
         # The service, too, reads one batch at a time.
-        rows = max(CHUNK // 2 // max(len(frame.columns), 1), 1)
+        rows = max(CHUNK // max(len(frame.columns), 1), 1)
         if _is_pandas(frame):
             table = _as_arrow(frame)
             self.size, self._batches = table.nbytes, partial(_arrow_batches, table, rows)
@@ -107,7 +108,8 @@ def from_arrow(content: bytes, like: Any, kept: Collection[str], model: str) -> 
     if _is_polars(like):
         import polars as pl
 
-        return pl.read_ipc_stream(content)
+        # polars would first copy bare bytes, or a bare `BytesIO`.
+        return pl.read_ipc_stream(io.BufferedReader(io.BytesIO(content)))
     import pyarrow as pa
 
     frame = pa.ipc.open_stream(content).read_all().to_pandas()
@@ -129,8 +131,10 @@ def _as_arrow(frame: "pd.DataFrame") -> Any:
 
     columns = []
     for name, column in frame.items():
+        # pyarrow is much slower than pandas at finding that floats have no NaN.
+        has_gaps = column.dtype != "float64" or column.hasnans
         try:
-            values = pa.array(_ordinary(column), from_pandas=True)
+            values = pa.array(_ordinary(column), from_pandas=has_gaps)
         except pa.ArrowException as error:
             raise TypeError(f"Give the column {name!r} values of one type. {error}") from None
         columns.append(values)

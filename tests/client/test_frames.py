@@ -56,7 +56,7 @@ def test_a_frame_of_several_batches_arrives_whole(client, monkeypatch):
     )
     frame = frame.cast({"g": pl.Categorical})
     whole = client.upload(frame).record["sha256"]
-    monkeypatch.setattr("gamserve_client.frames.CHUNK", 42)
+    monkeypatch.setattr("gamserve_client.frames.CHUNK", 21)
     assert [client.upload(each).record["sha256"] for each in (frame, frame.to_pandas())] == [
         whole
     ] * 2
