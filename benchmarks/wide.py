@@ -79,7 +79,7 @@ def many_models(options: Options) -> Comparison:
     def cycle() -> float:
         start = seconds_of(bench.fit, dataset, request)
         start += seconds_of(bench.post, "/models/many@latest/predict", json=row)
-        return start + seconds_of(bench.server.api.get, "/models?limit=10")
+        return start + seconds_of(bench.server.api.get, "/models?name=many&limit=10")
 
     with fresh_bench() as bench:
         dataset, request = bench.upload(table), {"formula": "y ~ x0", "name": "many"}

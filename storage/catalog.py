@@ -37,6 +37,7 @@ MODELS = sa.Table(
     sa.Column("sha256", Text, nullable=False),
     sa.Column("document", sa.LargeBinary, nullable=False),
     sa.UniqueConstraint("name", "version"),
+    sa.Index("models_by_name", "name", "serial"),
     info={"noun": "model"},
 )
 NAMES = sa.Table(

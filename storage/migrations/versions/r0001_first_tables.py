@@ -29,6 +29,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", "version"),
         sqlite_autoincrement=True,
     )
+    op.create_index("models_by_name", "models", ["name", "serial"])
     op.create_table(
         "names",
         sa.Column("name", sa.String, primary_key=True),
