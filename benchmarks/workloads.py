@@ -39,7 +39,10 @@ def smooths(rows: int, count: int, family: str) -> Workload:
         {"formula": formula},
         f"bam({model}, discrete=TRUE, nthreads=threads)",
         # bam strays from the Laplace criterion on small binary data; gam is too slow on large.
-        f'{"gam" if rows <= 10_000 else "bam"}({model}, method="REML", knots=knots)',
+        # With method="REML", bam would stop early on many rows, whatever its control.
+        f'gam({model}, method="REML", knots=knots)'
+        if rows <= 10_000
+        else f'bam({model}, method="fREML", knots=knots)',
     )
 
 
