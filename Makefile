@@ -4,6 +4,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
+# Without cached bytecode, each process that the service starts would compile its source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run stack test lint format pins
 
 run: $(INSTALLED)

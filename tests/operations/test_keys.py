@@ -57,6 +57,23 @@ def test_a_predict_key_reaches_no_dataset_and_starts_no_job(guarded, model, key,
     assert fault(stored) == fault(later) == (403, "wrong_scope")
 
 
+def test_a_predict_key_sees_curves_but_no_rows(guarded, key):
+    table = {"x": list(range(40)), "g": ["a", "b"] * 20, "y": [x**2 % 7 for x in range(40)]}
+    made = guarded.api.post("/models", json={"data": table, "formula": "y ~ s(x) + g"})
+    path = f"/models/{made.json()['id']}"
+
+    def picture(call, **options):
+        return guarded.api.get(f"{path}/{call}&format=svg", **options).raise_for_status().text
+
+    for call, of_rows in [("term=x", 'id="rug"'), ("term=g", "In brackets")]:
+        assert of_rows in picture(f"partial-effect?{call}")
+        assert of_rows not in picture(f"partial-effect?{call}", headers=bearer(key))
+    assert 'id="knots"' in picture("basis?term=x", headers=bearer(key))
+    for call in ("partial-effect?term=x&format=svg&points=true", "report", "diagnostics"):
+        reply = guarded.api.get(f"{path}/{call}", headers=bearer(key))
+        assert fault(reply) == (403, "wrong_scope")
+
+
 def test_the_scope_is_checked_before_the_body_is_read(guarded, key):
     with closing(begin_upload(guarded, **bearer(key))) as upload:
         assert upload.getresponse().status == 403

@@ -12,6 +12,7 @@ from soak.tables import ONE_ROW
 from tests.operations.replies import fault, predict, statuses
 from tests.server import all_end, eventually
 from tests.service.jobs.following import ENDLESS, fit_worker, upload
+from tests.service.naming import answerer, release
 
 
 def test_a_model_survives_kill_9_and_a_restart(service, fit):
@@ -57,6 +58,32 @@ def test_a_bad_setting_is_named_without_a_traceback():
     result = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert result.returncode == 1
     assert result.stderr == "GAMSERVE_WORKERS: Input should be greater than 0\n"
+
+
+def test_every_worker_follows_a_move_and_counts_and_no_request_fails(guarded):
+    api, answers, moving = guarded.api, [], True
+    ids = [release(api, "price")["id"] for _ in range(4)]
+
+    def call():
+        while moving:
+            asked = time.monotonic()
+            answers.append((asked, answerer(api, "price", headers={"Connection": "close"})))
+
+    with ThreadPoolExecutor(4) as pool:
+        callers = [pool.submit(call) for _ in range(4)]
+        try:
+            assert eventually(lambda: len(answers) > 50, 60)
+            for version in (2, 3, 4):
+                api.put("/aliases/price/default", json={"version": version}).raise_for_status()
+                api.delete(f"/models/price@{version - 1}").raise_for_status()
+            settled = time.monotonic() + 1
+            assert eventually(lambda: sum(asked > settled for asked, _ in answers) > 50)
+        finally:
+            moving = False
+    assert [caller.result() for caller in callers] == [None] * 4
+    assert {id for asked, id in answers if asked > settled} == {ids[-1]}
+    counted = f'gamserve_predicted_rows_total{{name="price"}} {len(answers)}.0'
+    assert counted in api.get("/metrics").text.splitlines()
 
 
 def test_several_workers_share_models_and_deletions_and_die_together(guarded, fit):

@@ -1,30 +1,16 @@
 """Names, versions and aliases."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pytest
 
-from tests.server import Server, eventually
-
-ROWS = {"x": [1, 2, 3, 4, 5], "y": [1.1, 1.9, 3.2, 3.9, 5.1]}
-ONE_ROW = {"data": [{"x": 2}]}
+from tests.service.naming import ONE_ROW, ROWS, answerer, release
 
 
 @pytest.fixture
 def name():
     return f"price-{uuid4().hex[:8]}"
-
-
-def release(api, name, formula="y ~ x", **options):
-    reply = api.post("/models", json={"data": ROWS, "formula": formula, "name": name}, **options)
-    return reply.raise_for_status().json()
-
-
-def answerer(api, reference, **options):
-    reply = api.post(f"/models/{reference}/predict", json=ONE_ROW, **options)
-    return reply.raise_for_status().json()["model"]
 
 
 def test_a_new_version_changes_nothing_until_the_alias_moves(api, name):
@@ -102,29 +88,3 @@ def test_an_alias_must_be_a_word_and_point_to_a_version(api, name, refusal):
     assert "'default'" in refusal(api.get(f"/models/{name}@prod"), 404, "model_not_found")
     refusal(api.get(f"/aliases/{name}/next"), 404, "alias_not_found")
     refusal(api.delete(f"/aliases/{name}/next"), 404, "alias_not_found")
-
-
-def test_every_worker_follows_a_move_and_counts_and_no_request_fails(tmp_path):
-    fresh = {"Connection": "close"}
-    with Server(tmp_path, "--workers", "2", fit_workers=1) as server, ThreadPoolExecutor(4) as pool:
-        api, answers, moving = server.api, [], True
-        ids = [release(api, "price")["id"] for _ in range(4)]
-
-        def call():
-            while moving:
-                answers.append((time.monotonic(), answerer(api, "price", headers=fresh)))
-
-        callers = [pool.submit(call) for _ in range(4)]
-        try:
-            assert eventually(lambda: len(answers) > 50, 60)
-            for version in (2, 3, 4):
-                api.put("/aliases/price/default", json={"version": version}).raise_for_status()
-                api.delete(f"/models/price@{version - 1}").raise_for_status()
-            settled = time.monotonic() + 1
-            assert eventually(lambda: sum(asked > settled for asked, _ in answers) > 50)
-        finally:
-            moving = False
-        assert [caller.result() for caller in callers] == [None] * 4
-        assert {id for asked, id in answers if asked > settled} == {ids[-1]}
-        counted = f'gamserve_predicted_rows_total{{name="price"}} {len(answers)}.0'
-        assert counted in api.get("/metrics").text.splitlines()

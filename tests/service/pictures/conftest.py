@@ -69,7 +69,7 @@ class Picture:
 
 @pytest.fixture(scope="session")
 def plot(api):
-    def plot(model, call="partial-effect", client=api, **query):
-        return Picture(client.get(f"/models/{model}/{call}", params={"format": "svg", **query}))
+    def plot(model, call="partial-effect", **query):
+        return Picture(api.get(f"/models/{model}/{call}", params={"format": "svg", **query}))
 
     return plot

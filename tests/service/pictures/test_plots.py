@@ -1,10 +1,7 @@
 import subprocess
 import sys
 
-import httpx
 import pytest
-
-from tests.server import Server, eventually
 
 
 def test_a_curve_has_its_band_knots_and_rug(plot, model):
@@ -144,24 +141,6 @@ def test_without_its_dataset_a_curve_has_no_rug_or_points(api, plot, fit, refusa
     assert not plot(model["id"], term="age").has("rug")
     for call in ("partial-effect?term=age&points=true&", "diagnostics?"):
         assert refusal(api.get(f"/models/{model['id']}/{call}format=png"), 409, "dataset_gone")
-
-
-def test_a_predict_key_sees_curves_but_no_rows(tmp_path, plot, fit, refusal):
-    with Server(tmp_path, api_key="an-admin-key-of-ample-length") as server:
-        server.api.headers["Authorization"] = "Bearer an-admin-key-of-ample-length"
-        model = fit(server.api)["id"]
-        command = [sys.executable, "-m", "service", "keys", "add", "--scope", "predict"]
-        key = subprocess.check_output([*command, "--data-dir", server.data_dir], text=True).strip()
-        headers = {"Authorization": f"Bearer {key}"}
-        with httpx.Client(
-            base_url=server.url, headers=headers, timeout=120, trust_env=False
-        ) as api:
-            assert eventually(lambda: api.get(f"/models/{model}").is_success)
-            assert not plot(model, client=api, term="age").has("rug")
-            assert "In brackets" not in plot(model, client=api, term="education").text
-            assert plot(model, "basis", client=api, term="age").has("knots")
-            for call in ("partial-effect?term=age&format=svg&points=true", "report", "diagnostics"):
-                assert refusal(api.get(f"/models/{model}/{call}"), 403, "wrong_scope")
 
 
 def test_serving_imports_no_plotting_template_or_sql_writing_library():
