@@ -40,6 +40,10 @@ class LostError(UnavailableError):
     """An attempt died, which another may not."""
 
 
+class CrashError(LostError):
+    """Its process ended itself, and was not killed."""
+
+
 class Gauge(ctypes.Structure):
     """Memory that both sides share, so that a report costs too little to need throttling."""
 

@@ -4,6 +4,7 @@ A task reads the store and writes its files by itself, so stored rows never cros
 """
 
 import asyncio
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -12,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from schemas.errors import InputError
 from service.nursery import CONTEXT
 from service.settings import Settings
-from service.worker_process import Gauge, LostError, Product, Task, warm_up, work
+from service.worker_process import CrashError, Gauge, LostError, Product, Task, warm_up, work
 from storage.store import Store
 
 ATTEMPTS = 2
@@ -92,7 +93,8 @@ class Worker:
             outcome: Product | Exception = self._pipe.recv()
         except (EOFError, OSError):
             self.stop()
-            return LostError(
+            was_killed = self._process.exitcode == -signal.SIGKILL
+            return (LostError if was_killed else CrashError)(
                 "worker_died",
                 f"The process doing this work died (exit code {self._process.exitcode}), most "
                 "often for lack of memory. Try again, or with fewer rows or terms.",

@@ -9,6 +9,7 @@ import orjson
 
 from schemas.base import Schema
 from schemas.errors import InputError, ServiceError
+from service.worker_process import CrashError
 from service.workshop import Workshop
 from storage.tables import Source
 
@@ -66,7 +67,7 @@ class FileCall(Call):
 
 def blame_file(source: Source, loss: ServiceError) -> ServiceError:
     """Polars ends its process if a file has it ask for more memory than there is."""
-    if loss.code != "worker_died" or source.format not in ("parquet", "arrow"):
+    if not isinstance(loss, CrashError) or source.format not in ("parquet", "arrow"):
         return loss
     return InputError(
         "invalid_file",

@@ -1,10 +1,13 @@
 """Stopping a fit worker's task, losing the worker, and waiting for it."""
 
+import io
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import httpx
+import polars as pl
 import psutil
 import pytest
 
@@ -116,6 +119,17 @@ def test_a_killed_worker_costs_a_waiting_call_one_attempt(small, dataset):
         wait_until_busy(worker := fit_worker(small))
         worker.kill()
     assert [waiting.result().json()] == models_of(small.api, dataset)
+
+
+def test_a_sound_file_is_not_blamed_when_its_workers_are_killed(small):
+    pl.DataFrame({"x": range(10**6)}).write_parquet(file := io.BytesIO())
+    with ThreadPoolExecutor() as caller, stalled(small):
+        waiting = caller.submit(small.api.post, "/datasets?format=parquet", content=file.getvalue())
+        time.sleep(0.5)
+        while not waiting.done():
+            with suppress(psutil.NoSuchProcess):
+                fit_worker(small).kill()
+    assert (waiting.result().status_code, waiting.result().json()["code"]) == (503, "worker_died")
 
 
 def test_a_worker_that_will_not_stop_is_replaced(small, dataset):
