@@ -39,7 +39,7 @@ def open_file_as(
         raise InputError("invalid_option", "The model fixes each column's type. Remove types.")
     verbatim = {wanted.name for wanted in inputs if wanted.type != "number"}
     names = {wanted.name for wanted in inputs}
-    raw = read_file(source, spool, verbatim | (set(keep) - names), {*names, *others, *keep})
+    raw = read_file(source, spool, verbatim | set(keep), {*names, *others, *keep})
     if not raw.columns:
         return OpenRows(read_as([], inputs), 0, raw.warnings, {})
     table = {}

@@ -10,6 +10,7 @@ from schemas.base import Notice
 from schemas.errors import InputError, listing
 from storage.tables.cells import is_number, quote
 from storage.tables.pieces import Pieces
+from storage.tables.raw import require_distinct
 
 SAMPLE_RECORDS = 200
 
@@ -46,12 +47,7 @@ class Heading:
     @property
     def names(self) -> list[str]:
         names = [field or f"column_{place}" for place, field in enumerate(self.header.fields, 1)]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(
-                "duplicate_column",
-                f"Line {self.header.line} has more than one column named {listing(repeated)}. "
-                "Give each column its own name.",
-            )
+        require_distinct(names, f"Line {self.header.line}")
         return names
 
     @property

@@ -1,7 +1,8 @@
 """Columns as a file gives them, before their types are settled."""
 
 import difflib
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -91,3 +92,12 @@ def absent_column(name: str, present: Collection[str]) -> InputError:
     return InputError(
         "missing_column", f"The model needs the column {name!r}, which the table lacks. {hint}"
     )
+
+
+def require_distinct(names: Iterable[str], place: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            "duplicate_column",
+            f"{place} has more than one column named {listing(repeated)}. "
+            "Give each column its own name.",
+        )

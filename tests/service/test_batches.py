@@ -148,3 +148,11 @@ def test_the_calendars_last_second_is_kept_in_any_zone(api, path, row):
     body = pl.DataFrame([row]).with_columns(until=last).write_ipc_stream(None).getvalue()
     kept = api.post(f"{path}?keep=until&format=arrow", content=body).json()["keep"]
     assert kept == {"until": ["9999-12-31T23:59:59+00:00"]}
+
+
+def test_a_kept_input_is_written_as_it_was_sent(api, path):
+    rows = "year,age,education\n2020,45.50,college\n2020,NA,college\n"
+    reply = api.post(
+        f"{path}?keep=age&on_missing=null", content=rows, headers={"Accept": "text/csv"}
+    )
+    assert [line.split(",")[0] for line in reply.text.splitlines()] == ["age", "45.50", "NA"]

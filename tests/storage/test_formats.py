@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from schemas.datasets import ReadOptions
@@ -116,3 +117,11 @@ def test_json_of_another_shape_is_refused(text):
 def test_a_name_that_looks_like_a_pattern_is_only_a_name(name, media_type, write):
     table = {"^g$": ["a"], "*": [1], "": [2]}
     assert read(saved(pl.DataFrame(table), write), format=name) == table
+
+
+@pytest.mark.parametrize("start", [pa.ipc.new_stream, pa.ipc.new_file])
+def test_arrow_columns_of_one_name_are_refused(start):
+    table, file = pa.table([[1.0], [2.0]], names=["a", "a"]), io.BytesIO()
+    with start(file, table.schema) as writer:
+        writer.write(table)
+    assert "more than one column named 'a'" in refusal(parse, file.getvalue(), format="arrow")

@@ -54,6 +54,9 @@ class Flatbuffer:
         for index, _ in enumerate(self.structs(field, "I")):
             yield self.pointed_to(self.data, self.table(field).start + 4 + 4 * index)
 
+    def text(self, field: int) -> str:
+        return b"".join(byte for (byte,) in self.structs(field, "c")).decode()
+
     def structs(self, field: int, codes: str) -> Iterator[tuple[Any, ...]]:
         if self.place(field):
             layout, start = struct.Struct(f"<{codes}"), self.table(field).start + 4

@@ -13,7 +13,7 @@ from storage.tables.columnar.arrow_dictionaries import decoded, signed_fields
 from storage.tables.columnar.arrow_messages import Message, is_arrow_file, messages, schema_of
 from storage.tables.columnar.parquet_sizes import parquet_sizes
 from storage.tables.pieces import Pieces
-from storage.tables.raw import RawColumn, RawTable, missing_words
+from storage.tables.raw import RawColumn, RawTable, missing_words, require_distinct
 from storage.tables.source import CELL_BYTES, Source, damaged
 from storage.tables.spool import Spool
 
@@ -105,6 +105,7 @@ def _arrow(source: Source, needed: Collection[str], spool: Spool) -> Tiles:
     runs = _runs([each.size for each in batches], spool.batch) or [slice(0, 0)]
     starts = [0, *accumulate(each.rows for each in batches)]
     fields = schema_of(source)
+    require_distinct((each.text(0) for each in fields.tables(1)), "The file")
     is_signed = bool(batches and signed_fields(fields))
 
     def read(parts: list[Message]) -> Iterable[pl.DataFrame]:
