@@ -15,7 +15,7 @@ from fitting.kernels import runs as kernels
 from fitting.kernels.quads import LANES
 from fitting.runs import Gram, Runs
 
-_BATCH_RUNS = 16 * BATCH_ROWS
+_BATCH_RUNS = 8 * BATCH_ROWS
 """A wide design takes fewer rows at a time, so that a batch's size in memory stays bounded."""
 
 

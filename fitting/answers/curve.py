@@ -138,7 +138,7 @@ class Curve:
         return lift_pairs(self.covariance, self.lift, len(self.raw))
 
     def _at(self, count: int, columns: Batch, task: Callable[[Runs], Floats]) -> Floats:
-        if count <= BATCH_ROWS // 16:
+        if count <= BATCH_ROWS // 32:
             return task(self.design.runs(count, columns))
         rows = Rows({name: values.__getitem__ for name, values in columns.items()}, range(count))
         return self.design.collect(rows, task)

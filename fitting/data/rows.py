@@ -21,8 +21,10 @@ At = slice | Indices
 Source = Callable[[At], Floats]
 """Reads a column at some rows. A derived column is computed as it is read, and never held."""
 
-BATCH_ROWS = 16_384
+BATCH_ROWS = 32_768
 """Enough rows to hide Python's overhead, and few enough for their runs to stay in the cache."""
+LEAST_PART = 16_384
+"""Fewer rows are not worth handing to a thread."""
 PART_ROWS = 1 << 18
 """A task may hold a few whole columns of this many rows."""
 
@@ -97,7 +99,7 @@ class Rows:
 
     def map(self, task: Callable[["Rows"], Result], least: int = 0) -> Iterator[Result]:
         """Run `task` on each part. A task with a high fixed cost asks for `least` rows a part."""
-        shares = min(_SHARES, len(self) // max(least, BATCH_ROWS))
+        shares = min(_SHARES, len(self) // max(least, LEAST_PART))
         if shares < 2:
             return iter([task(self)])
         count = max(1 << (shares.bit_length() - 1), len(self) // max(least, PART_ROWS))

@@ -60,7 +60,7 @@ def columns():
 def use_small_parts(monkeypatch):
     for module in (rows, partition):
         monkeypatch.setattr(module, "PART_ROWS", SMALL)
-    monkeypatch.setattr(rows, "BATCH_ROWS", SMALL // 2)
+    monkeypatch.setattr(rows, "LEAST_PART", SMALL // 2)
 
 
 def everything(fields, table, crew):
