@@ -1,1 +1,1 @@
-"""A package, so that the services end with these tests and not with the session."""
+"""A package, so that the services end with these tests and not with the whole run."""
